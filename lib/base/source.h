@@ -1,0 +1,25 @@
+/* Bytes read by position: pread on a file, or memory in tests. Never mmap, so that a truncated
+ * file is an error and not a signal. */
+#ifndef SLAB_BASE_SOURCE_H
+#define SLAB_BASE_SOURCE_H
+
+#include "slab/chain.h"
+
+typedef struct {
+    int fd;                /* -1 for memory */
+    const uint8_t *memory; /* borrowed */
+    uint64_t size;         /* when it was opened */
+    bool growing;          /* a writer appends to it, so reads past `size` are tried */
+} slab_source;
+
+/* Exactly `size` bytes, or SLAB_CORRUPT naming `what` and the offset. Honours effort.h. */
+slab_status slab_source_read(const slab_source *source, uint64_t offset, void *to, size_t size,
+                             const char *what, slab_error *err);
+/* The same into a new block, which is allocated only if the file is that long. */
+slab_status slab_source_load(const slab_source *source, uint64_t offset, uint64_t size,
+                             const char *what, slab_block **out, slab_error *err);
+/* Fails as a read of these bytes would if the file is too short. */
+slab_status slab_source_covers(const slab_source *source, uint64_t offset, uint64_t size,
+                               const char *what, slab_error *err);
+
+#endif

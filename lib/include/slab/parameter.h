@@ -1,0 +1,18 @@
+/* Reading the text of query parameters. Errors name the parameter and what it accepts. */
+#ifndef SLAB_PARAMETER_H
+#define SLAB_PARAMETER_H
+
+#include "slab/error.h"
+
+#include <stddef.h>
+
+/* The position of `text` among NULL-terminated `choices`. NULL text leaves `out` alone. */
+slab_status slab_parse_choice(const char *name, const char *text, const char *const *choices,
+                              unsigned *out, slab_error *err);
+/* Decimal digits. NULL text leaves `out` alone. */
+slab_status slab_parse_count(const char *name, const char *text, uint64_t least, uint64_t most,
+                             uint64_t *out, slab_error *err);
+/* "lo:hi": finite, and lo <= hi. */
+slab_status slab_parse_range(const char *text, double *low, double *high, slab_error *err);
+
+#endif

@@ -1,0 +1,20 @@
+project('slabd', 'c',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'optimization=3', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DSLAB_VERSION="@0@"'.format(meson.project_version()),
+  # A fused multiply-add would make results differ between processors.
+  '-ffp-contract=off',
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+                             '-Wformat-security', '-fstack-protector-strong',
+                             '-fno-semantic-interposition'),
+  language: 'c',
+)
+
+subdir('lib')
+subdir('service')
+subdir('tests')
