@@ -17,4 +17,9 @@ add_project_arguments(
 
 subdir('lib')
 subdir('service')
-subdir('tests')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+libcurl = dependency('libcurl', required: get_option('tests'))
+if cmocka.found() and libcurl.found()
+  subdir('tests')
+endif

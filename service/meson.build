@@ -5,3 +5,9 @@ foreach folder : ['api', 'api/inspect', 'api/h5grove', 'api/zarr', 'viewer', 'ht
                   'cli/hdf5', 'cli/recordio']
   subdir(folder)
 endforeach
+
+slabd = executable('slabd', service_sources,
+  include_directories: include_directories('.'),
+  dependencies: service_dependencies,
+  install: true,
+)
