@@ -1,1 +1,1 @@
-service_sources += files()
+service_sources += files('entity.c', 'meta.c', 'paths.c', 'route.c', 'type.c', 'values.c')
