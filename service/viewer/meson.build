@@ -1,1 +1,1 @@
-service_sources += files()
+service_sources += files('absent.c', 'routes.c')
