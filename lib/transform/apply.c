@@ -133,6 +133,16 @@ static slab_status transform_rows(const slab_transform *plan, share *part, slab_
     return slab_chain_status(&part->out.bytes, err);
 }
 
+static void reverse_bytes(const uint8_t *from, size_t count, size_t size, uint8_t *restrict to)
+{
+    for (size_t at = 0; at < count * size; at += size) {
+        uint64_t value = 0;
+        slab_copy_value((uint8_t *)&value, from + at, size);
+        value = __builtin_bswap64(value) >> (64 - 8 * size);
+        slab_copy_value(to + at, (const uint8_t *)&value, size);
+    }
+}
+
 /* Without members in between, all the numbers of a share are adjacent. */
 static slab_status transform_numbers(const slab_transform *plan, share *part, slab_error *err)
 {
@@ -140,8 +150,11 @@ static slab_status transform_numbers(const slab_transform *plan, share *part, sl
     slab_block *block = slab_block_new(part->count * plan->to->size);
     if (!block)
         return slab_no_memory(err);
-    slab_convert(&piece->conversion, part->bytes, part->count * piece->numbers, plan->target,
-                 block->bytes);
+    if (plan->big_endian)
+        reverse_bytes(part->bytes, part->count, plan->to->size, block->bytes);
+    else
+        slab_convert(&piece->conversion, part->bytes, part->count * piece->numbers, plan->target,
+                     block->bytes);
     slab_chain_share(&part->out.bytes, block, block->bytes, block->size);
     slab_release(block);
     part->out.count = part->count;
@@ -183,7 +196,8 @@ slab_status slab_transform_apply(const slab_transform *transform, slab_batch *ba
                                  slab_error *err)
 {
     bool table = transform->from->kind == SLAB_COMPOUND;
-    if (!batch->count || !batch->bytes.length || (!table && !transform->pieces->numbers))
+    bool idle = !table && !transform->big_endian && !transform->pieces->numbers;
+    if (idle || !batch->count || !batch->bytes.length)
         return SLAB_OK;
     SLAB_TRY(slab_effort_expect(batch->bytes.length / (table ? 1 : 4), err));
     const uint8_t *bytes = slab_chain_flatten(&batch->bytes);

@@ -22,6 +22,7 @@ struct slab_transform {
     size_t test_count;
     slab_piece *pieces; /* in the order of the output */
     slab_number target; /* of the pieces that are converted */
+    bool big_endian;    /* plain numbers go out with their bytes reversed */
 };
 
 #endif

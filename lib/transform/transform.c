@@ -51,6 +51,16 @@ static slab_status read_target(const slab_query *query, const slab_type *type, s
     return SLAB_OK;
 }
 
+/* h5grove's raw bytes are in the stored order, which its metadata announces. */
+static bool keeps_big_endian(const slab_query *query, const slab_type *type)
+{
+    if (!query->h5grove || !type->number || (query->format && strcmp(query->format, "bin") != 0))
+        return false;
+    const slab_stored_type *stored = type->kind == SLAB_ENUM ? &type->base->stored : &type->stored;
+    return stored->order == SLAB_BIG_ENDIAN && stored->size == type->size &&
+           (!query->dtype || strcmp(query->dtype, "origin") == 0);
+}
+
 static slab_status need_compound(const slab_type *type, const char *parameter, slab_error *err)
 {
     if (type->kind == SLAB_COMPOUND)
@@ -302,6 +312,7 @@ static slab_status begin(planner *p, const slab_shape *shape, bool mask, slab_er
     p->arena = slab_shared_arena(plan);
     plan->pool = slab_session_options(p->dataset->session)->pool;
     plan->from = p->dataset->object->type;
+    plan->big_endian = keeps_big_endian(p->query, plan->from);
     SLAB_TRY(read_treatment(p->query, mask, &p->treatment, err));
     SLAB_TRY(read_target(p->query, plan->from, &plan->target, err));
     return plan_tests(p, shape, err);
@@ -309,7 +320,7 @@ static slab_status begin(planner *p, const slab_shape *shape, bool mask, slab_er
 
 static bool changes_nothing(const slab_transform *plan)
 {
-    if (plan->test_count || plan->from->kind == SLAB_COMPOUND)
+    if (plan->big_endian || plan->from->kind == SLAB_COMPOUND)
         return false;
     const slab_piece *piece = plan->pieces;
     return !piece->numbers || slab_conversion_is_idle(&piece->conversion, plan->target);
@@ -331,7 +342,8 @@ slab_status slab_transform_open(const slab_node *dataset, const slab_query *quer
 {
     *out = NULL;
     SLAB_TRY(refuse_reduction_parameters(query, err));
-    if (!mask && !query->fields && !query->where[0] && !query->dtype && !query->decode)
+    if (!mask && !query->fields && !query->where[0] && !query->dtype && !query->decode &&
+        !keeps_big_endian(query, dataset->object->type))
         return SLAB_OK;
     planner p = {.dataset = dataset, .query = query};
     slab_status status = begin(&p, shape, mask, err);
