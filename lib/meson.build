@@ -15,9 +15,15 @@ private_headers = include_directories('.')
 libslab = static_library('slab', lib_sources,
   include_directories: [public_headers, private_headers],
   dependencies: lib_dependencies,
+  install: true,
 )
 slab = declare_dependency(
   link_with: libslab,
   include_directories: public_headers,
   dependencies: lib_dependencies,
+)
+
+install_subdir('include/slab', install_dir: get_option('includedir'))
+import('pkgconfig').generate(libslab,
+  description: 'Reads slices of HDF5, netCDF-4 and RecordIO files',
 )

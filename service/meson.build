@@ -11,3 +11,14 @@ slabd = executable('slabd', service_sources,
   dependencies: service_dependencies,
   install: true,
 )
+
+# The program writes its own man page from its table of options.
+if meson.can_run_host_binaries()
+  custom_target(
+    output: 'slabd.1',
+    command: [slabd, 'help', '--man'],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif
