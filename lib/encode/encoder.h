@@ -37,7 +37,14 @@ struct slab_encoder {
     slab_status (*finish)(slab_encoding *encoding, slab_chain *out, slab_error *err); /* or NULL */
 };
 
-extern const slab_encoder slab_bin_encoder, slab_recordio_encoder;
+extern const slab_encoder slab_bin_encoder, slab_json_encoder, slab_npy_encoder, slab_csv_encoder,
+    slab_png_encoder, slab_tiff_encoder, slab_recordio_encoder;
+
+/* The `write` of an encoder that passes the bin form on. */
+slab_status slab_write_unchanged(slab_encoding *encoding, slab_batch *batch, slab_chain *out,
+                                 slab_error *err);
+/* Makes the reply seekable, with `prefix` bytes before the fixed-size elements. */
+slab_status slab_open_seekable(slab_encoding *encoding, uint64_t prefix, slab_error *err);
 
 /* By `query->format`. Also refuses a parameter that the format would ignore. */
 slab_status slab_encoder_find(const slab_query *query, const slab_encoder **out, slab_error *err);

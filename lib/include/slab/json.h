@@ -22,7 +22,8 @@ void slab_json_double(slab_chain *out, double value);
 /* An array, with null for SLAB_UNLIMITED. */
 void slab_json_dims(slab_chain *out, const uint64_t *dims, size_t count);
 
-/* Values in bin form, nested by shape. A NULL shape is a scalar. */
+/* Values in bin form, nested by shape. A NULL shape is a scalar. A shape that would nest over
+ * 100,000 empty arrays, such as (10^12, 0), gives just one. */
 void slab_json_values(slab_chain *out, const slab_type *type, const slab_shape *shape,
                       const uint8_t *bytes, unsigned style);
 

@@ -1,0 +1,85 @@
+/* format=json: the bare value, nested by shape. */
+#include "base/checked.h"
+#include "encode/json_value.h"
+#include "slab/effort.h"
+#include "slab/json.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    slab_ref ref;
+    slab_json_plan plan;
+    bool hollow; /* the shape has no elements */
+} json_state;
+
+/* Empty arrays come from no batch, so they cannot be streamed. */
+static slab_status allow_hollow(slab_encoding *encoding, slab_error *err)
+{
+    uint64_t arrays = slab_json_hollow_count(&encoding->info->shape);
+    uint64_t most = encoding->options->limits.cells;
+    if (arrays > most)
+        return slab_fail(err, SLAB_LIMIT,
+                         "the selection has no elements, but its JSON would nest more empty arrays "
+                         "than the limit of %" PRIu64 " cells; select fewer rows",
+                         most);
+    encoding->gathers = slab_saturated_product(arrays, strlen("[],"));
+    return SLAB_OK;
+}
+
+static slab_status open_json(slab_encoding *encoding, slab_error *err)
+{
+    const slab_query *query = encoding->query;
+    if (query->int64 && strcmp(query->int64, "string") != 0)
+        return slab_fail(err, SLAB_INVALID, "int64=%.40s is unknown; use int64=string",
+                         query->int64);
+    unsigned style = (query->int64 ? SLAB_JSON_QUOTE_INT64 : SLAB_JSON_PLAIN) |
+                     (query->h5grove ? SLAB_JSON_H5GROVE : SLAB_JSON_PLAIN);
+    json_state *state = encoding->state = slab_shared_new(sizeof *state);
+    if (!state ||
+        !slab_json_prepare(&state->plan, encoding->info->type, style, slab_shared_arena(state)))
+        return slab_no_memory(err);
+    slab_open_text(encoding, "application/json");
+    state->hollow = slab_shape_count(&encoding->info->shape) == 0;
+    return state->hollow ? allow_hollow(encoding, err) : SLAB_OK;
+}
+
+static void begin_json(slab_encoding *encoding, slab_chain *out)
+{
+    const json_state *state = encoding->state;
+    if (!state->hollow)
+        slab_json_brackets(out, '[', encoding->info->shape.rank);
+}
+
+static void write_elements(const slab_encoding *encoding, const uint8_t *from, uint64_t position,
+                           uint64_t count, slab_chain *out)
+{
+    const json_state *state = encoding->state;
+    const slab_shape *shape = &encoding->info->shape;
+    slab_json_elements(out, &state->plan, shape->rank, shape->dims, from, position, count);
+}
+
+static slab_status write_json(slab_encoding *encoding, slab_batch *batch, slab_chain *out,
+                              slab_error *err)
+{
+    return slab_write_text(encoding, batch, write_elements, out, err);
+}
+
+static slab_status finish_json(slab_encoding *encoding, slab_chain *out, slab_error *err)
+{
+    const json_state *state = encoding->state;
+    if (state->hollow) {
+        SLAB_TRY(slab_effort_expect(slab_saturated_product(encoding->gathers, 2), err));
+        slab_json_hollow(out, &encoding->info->shape);
+    } else {
+        slab_json_brackets(out, ']', encoding->info->shape.rank);
+    }
+    return slab_chain_status(out, err);
+}
+
+const slab_encoder slab_json_encoder = {
+    .name = "json",
+    .open = open_json,
+    .begin = begin_json,
+    .write = write_json,
+    .finish = finish_json,
+};

@@ -1,0 +1,23 @@
+/* Numbers as text: exact integers, and the shortest floats that read back. */
+#ifndef SLAB_ENCODE_NUMBER_H
+#define SLAB_ENCODE_NUMBER_H
+
+#include "slab/chain.h"
+#include "slab/type.h"
+
+typedef struct {
+    const char *not_a_number, *infinity, *minus_infinity;
+    bool widen;        /* print narrow floats as the doubles that they equal */
+    char row_break[4]; /* with a NUL */
+} slab_notation;
+
+/* One number in bin form. A float always has a point or an exponent, so that it stays a float. */
+void slab_print_number(slab_chain *out, slab_number number, const uint8_t *from,
+                       const slab_notation *notation);
+
+/* Adjacent numbers that fill rows of `width`, starting in `column`. Between two comes a comma, or
+ * the row break. Several times faster than one at a time. */
+void slab_print_numbers(slab_chain *out, slab_number number, const uint8_t *from, size_t count,
+                        uint64_t column, uint64_t width, const slab_notation *notation);
+
+#endif

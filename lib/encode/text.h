@@ -1,0 +1,72 @@
+/* What the text formats share. */
+#ifndef SLAB_ENCODE_TEXT_H
+#define SLAB_ENCODE_TEXT_H
+
+#include "encode/encoder.h"
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} slab_bytes;
+
+/* The content of a string, opaque value, reference or sequence, without its count or padding.
+ * Moves `*from` past the value. */
+static inline slab_bytes slab_take_content(const slab_type *type, const uint8_t **from)
+{
+    slab_bytes content = {*from, type->size};
+    if (type->size == 0) {
+        uint32_t size;
+        memcpy(&size, *from, sizeof size);
+        content = (slab_bytes){*from + sizeof size, size};
+    }
+    *from = content.bytes + content.size;
+    if (type->size && type->kind == SLAB_STRING) {
+        while (content.size >= 8 && !memcmp(content.bytes + content.size - 8, &(uint64_t){0}, 8))
+            content.size -= 8;
+        while (content.size && !content.bytes[content.size - 1])
+            content.size--;
+    }
+    return content;
+}
+
+static inline void slab_put_char(slab_chain *out, char character)
+{
+    slab_chain_write(out, &character, 1);
+}
+
+/* true or false, for an integer of `size` bytes. */
+static inline void slab_put_boolean(slab_chain *out, const uint8_t *from, size_t size)
+{
+    bool value = from[0];
+    for (size_t i = 1; i < size; i++)
+        value |= from[i] != 0;
+    static const char words[2][8] = {"false", "true"};
+    uint8_t *to = slab_chain_reserve(out, sizeof words[0]);
+    if (to) {
+        memcpy(to, words[value], sizeof words[0]);
+        slab_chain_commit(out, 5 - (size_t)value);
+    }
+}
+
+/* How many leading bytes are printable ASCII other than the double quote and `special`. */
+size_t slab_plain_length(const uint8_t *bytes, size_t size, char special);
+
+/* Decodes one character and returns its length. A byte that is not part of valid UTF-8 is the code
+ * point of its value. `size` is at least 1. */
+size_t slab_take_character(const uint8_t *bytes, size_t size, uint32_t *code_point);
+/* Writes up to four bytes, and returns their end. */
+uint8_t *slab_put_utf8(uint8_t *to, uint32_t code_point);
+
+void slab_put_base64(slab_chain *out, slab_bytes content);
+
+/* Writes `count` elements, the first of which is number `position` of the reply. */
+typedef void slab_text_fn(const slab_encoding *encoding, const uint8_t *from, uint64_t position,
+                          uint64_t count, slab_chain *out);
+
+/* Cuts a batch into pieces, and writes them on all cores. */
+slab_status slab_write_text(const slab_encoding *encoding, slab_batch *batch, slab_text_fn *write,
+                            slab_chain *out, slab_error *err);
+/* Sets what a text format costs, and that it is text. */
+void slab_open_text(slab_encoding *encoding, const char *media_type);
+
+#endif
