@@ -15,4 +15,7 @@ slab_status slab_parse_count(const char *name, const char *text, uint64_t least,
 /* "lo:hi": finite, and lo <= hi. */
 slab_status slab_parse_range(const char *text, double *low, double *high, slab_error *err);
 
+/* The one of NULL-terminated `choices` that takes the fewest edits to reach from `text`. */
+const char *slab_nearest(const char *text, const char *const *choices);
+
 #endif

@@ -5,6 +5,7 @@
 #include "slab/tree.h"
 
 #define SLAB_MAX_TESTS 32
+#define SLAB_PIECE_BYTES (4 << 20) /* a good allowance where memory is no concern */
 #define SLAB_UNKNOWN_LENGTH UINT64_MAX
 
 /* The parameters of docs/api.md, as typed; NULL where absent. They must outlive the stream. */
@@ -51,12 +52,12 @@ void slab_stream_range(slab_stream *stream, uint64_t offset, uint64_t size);
 /* Where the whole reply lies in a file, or NULL. Borrowed. */
 const slab_extent *slab_stream_extent(const slab_stream *stream);
 
-/* The memory that the next piece would best be given: enough to decode each chunk once. */
-size_t slab_stream_appetite(const slab_stream *stream);
-/* Appends the next piece, using about `allowance` bytes or one element, whichever is more. A
- * piece may be empty. After a failure the stream can only be closed. */
+/* Appends the next piece, which takes about `allowance` bytes or one element, whichever is more. It
+ * may be empty. After a failure the stream can only be closed. */
 slab_status slab_stream_next(slab_stream *stream, size_t allowance, slab_chain *into,
                              slab_error *err);
+/* Whether the last piece was empty because other streams hold the memory: ask again later. */
+bool slab_stream_starved(const slab_stream *stream);
 bool slab_stream_done(const slab_stream *stream);
 
 /* The whole reply at once. */

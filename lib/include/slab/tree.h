@@ -57,13 +57,15 @@ slab_status slab_session_check(slab_session *session, slab_error *err);
 /* Fails with SLAB_BUSY if a file that was read has been rewritten since. Call it after reading and
  * before trusting the result. */
 slab_status slab_session_verify(slab_session *session, slab_error *err);
+/* Whether a new session might see anything else in those files: growth counts. */
+bool slab_session_outdated(slab_session *session);
 /* A hash over the versions of every file seen so far, absent ones included. False if one changed
  * in the last two seconds, and so may change again unnoticed. */
 bool slab_session_digest(slab_session *session, uint64_t *digest);
-/* Counts the node's surroundings as unknowable, so that the digest is never trusted. */
-void slab_session_distrust(slab_session *session);
 
 typedef enum { SLAB_DIRECTORY, SLAB_GROUP, SLAB_DATASET, SLAB_DATATYPE } slab_kind;
+
+const char *slab_kind_name(slab_kind kind);
 
 typedef struct {
     uint32_t id;
@@ -142,6 +144,9 @@ slab_status slab_node_find(const slab_node *group, const char *name, const slab_
                            slab_error *err);
 slab_status slab_node_follow(const slab_node *group, const slab_link *link, slab_node *out,
                              slab_error *err);
+/* Writes the name that may be shown for an external link's file: its path from the root, or else
+ * its last component. */
+void slab_link_file(const slab_node *group, const slab_link *link, slab_chain *out);
 /* Without parsing it. `format` becomes NULL for a folder; SLAB_NOT_FOUND if it is not served. */
 slab_status slab_folder_entry(const slab_node *folder, const char *name, const char **format,
                               slab_error *err);

@@ -1,0 +1,9 @@
+#include "slab/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t slab_hash(const void *bytes, size_t size, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes ? bytes : "", bytes ? size : 0, seed);
+}
