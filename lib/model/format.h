@@ -16,6 +16,7 @@ struct slab_file {
     slab_source source;
     uint64_t version; /* a hash of its identity, size and times */
     uint64_t serial;  /* unique in this process: for keys of values that depend on two files */
+    _Atomic uint64_t root_id; /* noted by the catalog */
     slab_scope *scope;
     const slab_options *options;
     const slab_format *format; /* NULL for a file opened as plain bytes */
@@ -90,6 +91,9 @@ struct slab_format {
     slab_status (*part)(const slab_node *dataset, uint64_t index, uint64_t parts, uint64_t *first,
                         uint64_t *end, slab_error *err);
     slab_status (*key)(const slab_node *dataset, const char *key, uint64_t *row, slab_error *err);
+    /* Whether a growing file, which has changed and is now `size` bytes long, still holds what it
+     * held. NULL trusts any that has not shrunk. */
+    bool (*intact)(const slab_file *file, uint64_t size);
     /* The static media type of a value that is sent bare. Leaves `out` alone if it has none. */
     slab_status (*media_type)(const slab_node *dataset, uint64_t row, const char **out,
                               slab_error *err);

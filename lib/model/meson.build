@@ -1,1 +1,1 @@
-lib_sources += files()
+lib_sources += files('box.c', 'parameter.c', 'selection.c', 'type.c')
