@@ -1,1 +1,1 @@
-service_sources += files()
+service_sources += files('folder.c', 'index.c', 'list.c', 'output.c', 'pack.c', 'samples.c')
