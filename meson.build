@@ -9,6 +9,8 @@ add_project_arguments(
   '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DSLAB_VERSION="@0@"'.format(meson.project_version()),
   # A fused multiply-add would make results differ between processors.
   '-ffp-contract=off',
+  # Lets gcc vectorise loops over floats that hold a condition. No result changes.
+  '-fno-trapping-math',
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
                              '-Wformat-security', '-fstack-protector-strong',
                              '-fno-semantic-interposition'),
@@ -23,3 +25,4 @@ libcurl = dependency('libcurl', required: get_option('tests'))
 if cmocka.found() and libcurl.found()
   subdir('tests')
 endif
+subdir('tests/fuzz')

@@ -6,11 +6,13 @@ foreach folder : ['api', 'api/inspect', 'api/h5grove', 'api/zarr', 'viewer', 'ht
   subdir(folder)
 endforeach
 
-slabd = executable('slabd', service_sources,
+# All but main, so that tests and fuzzers can link it too.
+service = declare_dependency(
+  link_with: static_library('service', service_sources, dependencies: service_dependencies),
   include_directories: include_directories('.'),
   dependencies: service_dependencies,
-  install: true,
 )
+slabd = executable('slabd', 'cli/main.c', dependencies: service, install: true)
 
 # The program writes its own man page from its table of options.
 if meson.can_run_host_binaries()

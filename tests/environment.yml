@@ -1,0 +1,23 @@
+# Python tools for client checks, benchmarks, fixtures and linting. Not needed by `./run test`.
+channels: [conda-forge]
+dependencies:
+  - python=3.13 # hdf5plugin is built for this one's HDF5 1.14, and not for HDF5 2
+  # Writers and oracles
+  - h5py
+  - hdf5plugin
+  - netcdf4
+  - numpy
+  # Clients
+  - pandas
+  - pillow
+  - matplotlib-base
+  # The peer in benchmarks
+  - h5grove
+  - fastapi
+  - uvicorn
+  - uvloop
+  - httptools
+  # Checks; pinned because new releases find new faults
+  - pytest
+  - mypy=1.20
+  - ruff=0.16
