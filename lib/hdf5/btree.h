@@ -98,6 +98,9 @@ slab_status h5_btree2_load(const slab_file *file, uint64_t address, h5_btree2_ty
                            const h5_btree2 **out, slab_error *err);
 slab_status h5_btree2_walk(const slab_file *file, const h5_btree2 *tree, const h5_walk *walk,
                            slab_error *err);
+/* Both of those in one. */
+slab_status h5_btree2_walk_at(const slab_file *file, uint64_t address, h5_btree2_type type,
+                              const h5_walk *walk, slab_error *err);
 slab_status h5_btree2_node_load(const slab_file *file, const h5_btree2 *tree,
                                 const h5_btree2_pointer *pointer, const h5_btree2_node **out,
                                 slab_error *err);

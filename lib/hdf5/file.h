@@ -30,8 +30,10 @@ static inline const h5_superblock *h5_superblock_of(const slab_file *file)
 }
 
 /* The `probe` and `open` of slab_hdf5_format. */
-slab_status h5_file_probe(const slab_source *source, slab_error *err);
-slab_status h5_file_open(slab_file *file, const slab_file *previous, slab_error *err);
+slab_status h5_superblock_probe(const slab_source *source, slab_error *err);
+slab_status h5_superblock_open(slab_file *file, const slab_file *previous, slab_error *err);
+/* SLAB_CORRUPT if the file is shorter than its superblock says. What is left may still be read. */
+slab_status h5_superblock_check_end(const slab_file *file, slab_error *err);
 
 /* A field of 1 to 8 bytes, in which all ones becomes H5_UNDEFINED. */
 static inline uint64_t h5_optional(slab_cursor *c, size_t width)
@@ -88,6 +90,18 @@ slab_status h5_block_read(const slab_file *file, const h5_block *block, slab_are
                           slab_cursor *out, slab_error *err);
 /* Checks bytes that were come by in another way, leaving them as they were. */
 slab_status h5_block_check(const h5_block *block, uint8_t *bytes, slab_error *err);
+
+/* For `do status = read(); while (h5_retry(...))`, with `attempts` at 0. What looks damaged under
+ * an SWMR writer is worth another look after a pause, and in the end becomes SLAB_BUSY. */
+bool h5_retry(const slab_file *file, slab_status *status, unsigned *attempts, slab_error *err);
+
+/* The most bytes that one job may gather from the file's metadata. A sound file stays far below,
+ * but a crafted one can name the same bytes over and over. */
+uint64_t h5_allowance(const slab_file *file);
+
+/* Fails with SLAB_CORRUPT unless the next byte is a version from `oldest` to `newest`. */
+slab_status h5_version(slab_cursor *c, const char *what, unsigned oldest, unsigned newest,
+                       unsigned *out, slab_error *err);
 
 /* Ends a loader: gives `value` through `out` if all went well, and releases it otherwise. */
 static inline slab_status h5_deliver(slab_status status, void *value, void **out)

@@ -41,7 +41,7 @@ typedef struct {
     slab_cursor body;
 } h5_message;
 
-typedef struct {
+typedef struct h5_header {
     slab_ref ref;
     uint64_t address;
     unsigned version;
@@ -52,6 +52,9 @@ typedef struct {
 /* Cached. Release it with slab_release. */
 slab_status h5_header_load(const slab_file *file, uint64_t address, const h5_header **out,
                            slab_error *err);
+/* The same, uncached. After a failure `out` holds the messages before the fault, or is NULL. */
+slab_status h5_header_salvage(const slab_file *file, uint64_t address, const h5_header **out,
+                              slab_error *err);
 /* The first message of that type, or NULL. */
 const h5_message *h5_header_find(const h5_header *header, h5_message_type type);
 /* The body of the first message of that type, as h5_message_body gives it. `out->bytes` is NULL if
@@ -62,6 +65,8 @@ slab_status h5_header_body(const slab_file *file, const h5_header *header, h5_me
  * arena; any other stays borrowed from the header. */
 slab_status h5_message_body(const slab_file *file, const h5_message *message, slab_arena *arena,
                             slab_cursor *out, slab_error *err);
+/* Fails unless the messages describe a group, a dataset or a committed type. */
+slab_status h5_header_kind(const h5_header *header, slab_kind *out, slab_error *err);
 /* "data layout"; "unknown" for a type that the specification lacks. */
 const char *h5_message_name(unsigned type);
 

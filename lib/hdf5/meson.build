@@ -1,1 +1,21 @@
-lib_sources += files()
+lib_sources += files(
+  'address_map.c',
+  'attribute.c',
+  'btree1.c',
+  'btree2.c',
+  'checksum.c',
+  'dataspace.c',
+  'dense.c',
+  'dimensions.c',
+  'file.c',
+  'format.c',
+  'fractal_heap.c',
+  'fractal_table.c',
+  'group.c',
+  'header.c',
+  'local_heap.c',
+  'paths.c',
+  'shared.c',
+  'superblock.c',
+  'symbol_table.c',
+)

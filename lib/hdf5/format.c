@@ -1,0 +1,128 @@
+/* HDF5 as a slab_format. An object's id is the address of its header. */
+#include "hdf5/attribute.h"
+#include "hdf5/dimensions.h"
+#include "hdf5/group.h"
+#include "hdf5/storage/storage.h"
+
+typedef struct {
+    slab_session *session;
+    slab_file *file;
+    uint64_t address;
+} request;
+
+static slab_status read_committed_type(const slab_file *file, const h5_header *header,
+                                       slab_object *object, slab_error *err)
+{
+    slab_arena *arena = slab_shared_arena(object);
+    slab_cursor body;
+    h5_datatype datatype;
+    SLAB_TRY(h5_header_body(file, header, H5_DATATYPE_MESSAGE, arena, &body, err));
+    SLAB_TRY(h5_datatype_parse(&body, h5_superblock_of(file)->offset_size, arena, &datatype, err));
+    object->type = datatype.type;
+    return SLAB_OK;
+}
+
+/* The root group carries the warning that its file is cut short. */
+static slab_status read_group(const slab_file *file, slab_object *object, slab_error *err)
+{
+    slab_error flaw;
+    if (object->id != h5_superblock_of(file)->root ||
+        h5_superblock_check_end(file, &flaw) == SLAB_OK)
+        return SLAB_OK;
+    object->notice = slab_arena_text(slab_shared_arena(object), flaw.message);
+    return object->notice ? SLAB_OK : slab_no_memory(err);
+}
+
+static slab_status read_object(const request *wanted, const h5_header *header, void **out,
+                               slab_error *err)
+{
+    slab_kind kind;
+    SLAB_TRY(h5_header_kind(header, &kind, err));
+    if (kind != SLAB_GROUP && header->address == h5_superblock_of(wanted->file)->root)
+        return slab_corrupt(err, header->address, "the root's object header describes no group");
+    if (kind == SLAB_DATASET) {
+        const slab_object *dataset;
+        SLAB_TRY(h5_dataset_load(wanted->session, wanted->file, header, &dataset, err));
+        *out = (void *)dataset;
+        return SLAB_OK;
+    }
+    slab_object *object = slab_shared_new(sizeof *object);
+    if (!object)
+        return slab_no_memory(err);
+    object->kind = kind;
+    object->id = header->address;
+    slab_status status = kind == SLAB_GROUP
+                             ? read_group(wanted->file, object, err)
+                             : read_committed_type(wanted->file, header, object, err);
+    return h5_deliver(status, object, out);
+}
+
+static slab_status load_object(void *context, void **out, slab_error *err)
+{
+    const request *wanted = context;
+    const h5_header *header;
+    SLAB_TRY(h5_header_load(wanted->file, wanted->address, &header, err));
+    slab_status status = read_object(wanted, header, out, err);
+    slab_release(header);
+    return status;
+}
+
+static slab_status object_at(request wanted, const slab_object **out, slab_error *err)
+{
+    slab_key key = {.load = load_object, .number = wanted.address};
+    SLAB_TRY(slab_cache_get(wanted.file->scope, &key, &wanted, out, err));
+    return h5_dataset_refresh(wanted.session, wanted.file, out, err);
+}
+
+static slab_status root(slab_session *session, slab_file *file, const slab_object **out,
+                        slab_error *err)
+{
+    return object_at((request){session, file, h5_superblock_of(file)->root}, out, err);
+}
+
+static slab_status load(const slab_node *group, uint64_t id, const slab_object **out,
+                        slab_error *err)
+{
+    return object_at((request){group->session, group->file, id}, out, err);
+}
+
+static slab_status add_link(void *sink, const slab_link *link, slab_error *err)
+{
+    return slab_link_add(sink, link, err);
+}
+
+static slab_status links(const slab_node *group, const char *only, slab_link_sink *sink,
+                         slab_error *err)
+{
+    const h5_header *header;
+    SLAB_TRY(h5_header_load(group->file, group->object->id, &header, err));
+    h5_link_walk walk = {group->session, group->file, only, add_link, sink};
+    slab_status status = h5_group_walk(header, &walk, err);
+    slab_release(header);
+    return status;
+}
+
+static slab_status attributes(const slab_node *node, const slab_attributes **out, slab_error *err)
+{
+    const h5_header *header;
+    SLAB_TRY(h5_header_load(node->file, node->object->id, &header, err));
+    slab_status status = h5_attributes_read(node->session, node->file, header, out, err);
+    slab_release(header);
+    return status;
+}
+
+const slab_format slab_hdf5_format = {
+    .name = "hdf5",
+    .probe = h5_superblock_probe,
+    .open = h5_superblock_open,
+    .root = root,
+    .load = load,
+    .links = links,
+    .prepare = h5_dataset_prepare,
+    .read = h5_dataset_read,
+    .attributes = attributes,
+    .dimensions = h5_dimensions_read,
+    .extent = h5_dataset_extent,
+    .vacant = h5_dataset_vacant,
+    .stored_chunk = h5_dataset_stored_chunk,
+};

@@ -1,0 +1,124 @@
+/* "HEAP", version, padding:3, size of the data, offset of the free list, address of the data. */
+#include "hdf5/local_heap.h"
+
+#include <inttypes.h>
+
+#define PAGE_SIZE 4096
+
+typedef struct {
+    slab_ref ref;
+    slab_cursor bytes;
+} page;
+
+typedef struct {
+    const slab_file *file;
+    h5_block block;
+} request;
+
+static slab_status load_page(void *context, void **out, slab_error *err)
+{
+    const request *wanted = context;
+    page *loaded = slab_shared_new(sizeof *loaded);
+    if (!loaded)
+        return slab_no_memory(err);
+    slab_arena *arena = slab_shared_arena(loaded);
+    return h5_deliver(h5_block_read(wanted->file, &wanted->block, arena, &loaded->bytes, err),
+                      loaded, out);
+}
+
+static slab_status read_header(const slab_file *file, uint64_t address, slab_arena *scratch,
+                               h5_local_heap *out, slab_error *err)
+{
+    const h5_superblock *superblock = h5_superblock_of(file);
+    h5_block block = {.what = "local heap",
+                      .signature = "HEAP",
+                      .address = address,
+                      .size = 8 + 2 * superblock->length_size + superblock->offset_size};
+    slab_cursor c;
+    SLAB_TRY(h5_block_read(file, &block, scratch, &c, err));
+    SLAB_TRY(h5_version(&c, block.what, 0, 0, NULL, err));
+    slab_cursor_take(&c, 3);
+    out->file = file;
+    out->size = h5_length(file, &c);
+    h5_length(file, &c);
+    out->address = h5_address(file, &c);
+    if (slab_saturated_sum(out->address, out->size) == UINT64_MAX && out->size)
+        return slab_corrupt(err, address, "local heap has its data at an impossible address");
+    return SLAB_OK;
+}
+
+slab_status h5_local_heap_open(const slab_file *file, uint64_t address, h5_local_heap *out,
+                               slab_error *err)
+{
+    slab_arena scratch = {0};
+    slab_status status = read_header(file, address, &scratch, out, err);
+    slab_arena_clear(&scratch);
+    return status;
+}
+
+/* The page that holds `offset`, and a cursor from there to its end. */
+static slab_status page_at(const h5_local_heap *heap, uint64_t offset, const page **out,
+                           slab_cursor *rest, slab_error *err)
+{
+    if (offset >= heap->size)
+        return slab_corrupt(err, heap->address,
+                            "local heap of %" PRIu64 " bytes has no name at %" PRIu64, heap->size,
+                            offset);
+    uint64_t start = offset - offset % PAGE_SIZE;
+    request wanted = {heap->file,
+                      {.what = "local heap data",
+                       .address = heap->address + start,
+                       .size = slab_min(PAGE_SIZE, heap->size - start)}};
+    slab_key key = {.load = load_page,
+                    .number = wanted.block.address,
+                    .name = &wanted.block.size,
+                    .name_size = sizeof wanted.block.size};
+    SLAB_TRY(slab_cache_get(heap->file->scope, &key, &wanted, out, err));
+    *rest = (*out)->bytes;
+    slab_cursor_take(rest, offset - start);
+    return SLAB_OK;
+}
+
+/* Adds up the length of a text that runs on from one page into others. */
+static slab_status measure(const h5_local_heap *heap, uint64_t offset, uint64_t *length,
+                           slab_error *err)
+{
+    for (bool ended = false; !ended;) {
+        const page *holder;
+        slab_cursor rest;
+        SLAB_TRY(page_at(heap, offset + *length, &holder, &rest, err));
+        size_t left = slab_cursor_left(&rest);
+        size_t part = strnlen((const char *)rest.bytes + rest.pos, left);
+        slab_release(holder);
+        *length += part;
+        ended = part < left;
+    }
+    return SLAB_OK;
+}
+
+static slab_status read_across_pages(const h5_local_heap *heap, uint64_t offset, slab_arena *arena,
+                                     const char **out, slab_error *err)
+{
+    uint64_t length = 0;
+    SLAB_TRY(measure(heap, offset, &length, err));
+    char *text = slab_arena_alloc(arena, length + 1, 1);
+    if (!text)
+        return slab_no_memory(err);
+    *out = text;
+    return slab_source_read(&heap->file->source, heap->address + offset, text, length,
+                            "local heap data", err);
+}
+
+slab_status h5_local_heap_text(const h5_local_heap *heap, uint64_t offset, slab_arena *arena,
+                               const char **out, slab_error *err)
+{
+    const page *holder;
+    slab_cursor rest;
+    SLAB_TRY(page_at(heap, offset, &holder, &rest, err));
+    const char *text = slab_cursor_string(&rest);
+    *out = text ? slab_arena_text(arena, text) : NULL;
+    slab_release(holder);
+    if (rest.failed)
+        return read_across_pages(heap, offset, arena, out, err);
+    return *out ? SLAB_OK : slab_no_memory(err);
+}
