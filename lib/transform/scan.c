@@ -1,0 +1,271 @@
+#include "transform/scan.h"
+
+#include "base/checked.h"
+
+#include <stdlib.h>
+
+enum {
+    TILE_BYTES = 256 << 10,
+    WHOLE_CHUNK_BYTES = 32 << 20, /* a larger chunk is read in parts, out of the cache */
+    BAND_BYTES = 8 << 20,         /* of chunks that the items of a row list take turns on */
+    WAVE_BYTES = 16 << 20,        /* of partial results that await merging */
+    WAVE_TILES_PER_THREAD = 128,
+    LEAST_VACANCY = 4096,   /* elements; fewer are built faster than they are looked for */
+    VARIABLE_ELEMENT = 256, /* a guess at its bytes */
+};
+
+/* An item of the row list, and the row of the selection that it starts at. */
+typedef struct {
+    slab_slice rows;
+    uint64_t position;
+} item;
+
+/* Tiles are queued until there is a wave of them, which is then digested and merged. */
+typedef struct {
+    const slab_input *input;
+    const slab_object *object;
+    const slab_reducer *reducer;
+    void *context;
+    slab_pool *pool;
+    uint64_t element_size;
+    item *items;
+
+    slab_tile next; /* the region that is being cut up */
+    slab_tile *tiles;
+    size_t count, capacity;
+    uint64_t partial_bytes;
+} scan;
+
+/* Where an axis of the tile lies in the dataset. */
+static slab_slice stored_slice(const scan *s, const slab_tile *tile, unsigned axis)
+{
+    if (axis == 0)
+        return tile->rows;
+    const slab_slice *all = &s->input->selection->box.axes[axis], *part = &tile->place.axes[axis];
+    return (slab_slice){all->start + part->start * all->step, all->step, part->count};
+}
+
+static void stored_box(const scan *s, const slab_tile *tile, slab_box *out)
+{
+    out->rank = tile->place.rank;
+    for (unsigned axis = 0; axis < out->rank; axis++)
+        out->axes[axis] = stored_slice(s, tile, axis);
+}
+
+static slab_status read_numbers(const scan *s, slab_tile *tile, slab_batch *batch, slab_error *err)
+{
+    const slab_input *input = s->input;
+    slab_box box;
+    stored_box(s, tile, &box);
+    tile->repeats = tile->vacant ? slab_box_count(&box) : 1;
+    for (unsigned axis = 0; tile->vacant && axis < box.rank; axis++)
+        box.axes[axis].count = 1;
+    slab_read_options options = *input->options;
+    options.most_bytes = 0;
+    SLAB_TRY(slab_session_check(input->dataset->session, err));
+    SLAB_TRY(
+        input->dataset->file->format->read(input->dataset, &box, &options, &batch->bytes, err));
+    SLAB_TRY(slab_chain_status(&batch->bytes, err));
+    batch->count = slab_box_count(&box);
+    SLAB_TRY(slab_transform_apply(input->picker, batch, err));
+    tile->count = batch->count;
+    tile->numbers = slab_chain_flatten(&batch->bytes);
+    return slab_chain_status(&batch->bytes, err);
+}
+
+static slab_status digest_tile(void *context, size_t index, slab_error *err)
+{
+    const scan *s = context;
+    slab_tile *tile = &s->tiles[index];
+    slab_batch batch = {0};
+    slab_status status = read_numbers(s, tile, &batch, err);
+    if (status == SLAB_OK && tile->count) {
+        tile->partial = slab_block_new(s->reducer->partial_size(s->context, tile));
+        status = tile->partial ? s->reducer->digest(s->context, tile, err) : slab_no_memory(err);
+    }
+    slab_chain_clear(&batch.bytes);
+    return status;
+}
+
+static slab_status run_wave(scan *s, slab_error *err)
+{
+    slab_status status = slab_parallel(s->pool, s->count, digest_tile, s, err);
+    for (size_t i = 0; i < s->count; i++) {
+        if (status == SLAB_OK && s->tiles[i].count)
+            status = s->reducer->merge(s->context, &s->tiles[i], err);
+        slab_release(s->tiles[i].partial);
+    }
+    s->count = s->partial_bytes = 0;
+    return status;
+}
+
+static slab_status queue_tile(scan *s, slab_error *err)
+{
+    s->tiles[s->count++] = s->next;
+    s->partial_bytes += s->reducer->partial_size(s->context, &s->next);
+    return s->count == s->capacity || s->partial_bytes > WAVE_BYTES ? run_wave(s, err) : SLAB_OK;
+}
+
+/* `axis` of the region is to be cut after `count` indexes. No cut if that is 0. */
+typedef struct {
+    unsigned axis;
+    uint64_t count;
+} cut;
+
+/* The middle chunk border of the first axis, from `axis` on, that crosses one. */
+static cut cut_between_chunks(const scan *s, unsigned axis)
+{
+    for (; s->object->chunks && axis < s->next.place.rank; axis++) {
+        slab_slice slice = stored_slice(s, &s->next, axis);
+        uint64_t width = s->object->chunks[axis], first = slice.start / width;
+        uint64_t last = (slice.start + (slice.count - 1) * slice.step) / width;
+        if (first < last)
+            return (cut){axis, slab_slice_below(&slice, (last - (last - first) / 2) * width)};
+    }
+    return (cut){0};
+}
+
+static cut cut_anywhere(const scan *s)
+{
+    for (unsigned axis = 0; axis < s->next.place.rank; axis++)
+        if (s->next.place.axes[axis].count > 1)
+            return (cut){axis, s->next.place.axes[axis].count / 2};
+    return (cut){0};
+}
+
+/* Calls `visit` on both sides of the cut. Cuts halve, so recursion stays shallow. */
+static slab_status visit_halves(scan *s, cut at, slab_status (*visit)(scan *, slab_error *),
+                                slab_error *err)
+{
+    slab_slice *slice = &s->next.place.axes[at.axis], *rows = &s->next.rows;
+    const slab_slice whole = *slice, all_rows = *rows;
+    for (int side = 0; side < 2; side++) {
+        uint64_t skipped = side ? at.count : 0, count = side ? whole.count - at.count : at.count;
+        *slice = (slab_slice){whole.start + skipped, 1, count};
+        if (at.axis == 0)
+            *rows = (slab_slice){all_rows.start + skipped * all_rows.step, all_rows.step, count};
+        SLAB_TRY(visit(s, err));
+    }
+    *slice = whole;
+    *rows = all_rows;
+    return SLAB_OK;
+}
+
+static uint64_t region_bytes(const scan *s)
+{
+    return slab_saturated_product(slab_box_count(&s->next.place), s->element_size);
+}
+
+static slab_status tile_evenly(scan *s, slab_error *err)
+{
+    cut at = region_bytes(s) > TILE_BYTES ? cut_anywhere(s) : (cut){0};
+    return at.count ? visit_halves(s, at, tile_evenly, err) : queue_tile(s, err);
+}
+
+static slab_status find_vacancy(scan *s, slab_error *err)
+{
+    const slab_node *dataset = s->input->dataset;
+    s->next.vacant = false;
+    if (!dataset->file->format->vacant || slab_box_count(&s->next.place) < LEAST_VACANCY)
+        return SLAB_OK;
+    slab_box box;
+    stored_box(s, &s->next, &box);
+    SLAB_TRY(slab_session_check(dataset->session, err));
+    return dataset->file->format->vacant(dataset, &box, &s->next.vacant, err);
+}
+
+static slab_status tile_region(scan *s, slab_error *err)
+{
+    SLAB_TRY(find_vacancy(s, err));
+    if (s->next.vacant || region_bytes(s) <= TILE_BYTES)
+        return queue_tile(s, err);
+    cut at = cut_between_chunks(s, 0);
+    if (at.count)
+        return visit_halves(s, at, tile_region, err);
+    /* Threads that shared one filtered chunk would all wait for the one that inflates it. */
+    bool whole = s->object->filter_count && region_bytes(s) <= WHOLE_CHUNK_BYTES &&
+                 s->reducer->partial_size(s->context, &s->next) <= WAVE_BYTES;
+    return whole ? queue_tile(s, err) : tile_evenly(s, err);
+}
+
+/* The bytes of the chunks that one row of the region touches. */
+static uint64_t band_bytes(const scan *s)
+{
+    const uint64_t *chunks = s->object->chunks;
+    uint64_t bytes = slab_saturated_product(s->element_size, chunks[0]);
+    for (unsigned axis = 1; axis < s->next.place.rank; axis++) {
+        slab_slice slice = stored_slice(s, &s->next, axis);
+        uint64_t reach = slab_saturated_product(slice.count, slab_min(slice.step, chunks[axis]));
+        bytes = slab_saturated_product(bytes, slab_max(reach, chunks[axis]));
+    }
+    return bytes;
+}
+
+/* Items that share chunks must find them still cached, so wide rows go a strip at a time. */
+static slab_status tile_items(scan *s, slab_error *err)
+{
+    size_t count = s->input->selection->row_count;
+    if (count > 1 && s->object->chunks && band_bytes(s) > BAND_BYTES) {
+        cut at = cut_between_chunks(s, 1);
+        if (at.count)
+            return visit_halves(s, at, tile_items, err);
+    }
+    for (const item *it = s->items; it < s->items + count; it++) {
+        s->next.rows = it->rows;
+        s->next.place.axes[0] = (slab_slice){it->position, 1, it->rows.count};
+        if (slab_box_count(&s->next.place))
+            SLAB_TRY(tile_region(s, err));
+    }
+    return SLAB_OK;
+}
+
+static int compare_items(const void *left, const void *right)
+{
+    const item *a = left, *b = right;
+    if (a->rows.start != b->rows.start)
+        return a->rows.start < b->rows.start ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static void list_items(scan *s)
+{
+    const slab_selection *selection = s->input->selection;
+    uint64_t position = 0;
+    for (size_t i = 0; i < selection->row_count; i++) {
+        s->items[i] =
+            (item){selection->rows ? selection->rows[i] : selection->box.axes[0], position};
+        position += s->items[i].rows.count;
+    }
+    if (!s->input->filtered)
+        qsort(s->items, selection->row_count, sizeof *s->items, compare_items);
+}
+
+static slab_status scan_selection(scan *s, slab_error *err)
+{
+    const slab_box *box = &s->input->selection->box;
+    s->next.place.rank = box->rank;
+    for (unsigned axis = 0; axis < box->rank; axis++)
+        s->next.place.axes[axis] = (slab_slice){0, 1, box->axes[axis].count};
+    list_items(s);
+    SLAB_TRY(tile_items(s, err));
+    return run_wave(s, err);
+}
+
+slab_status slab_scan(const slab_input *input, const slab_reducer *reducer, void *context,
+                      slab_error *err)
+{
+    if (!input->selection->count)
+        return SLAB_OK;
+    scan s = {.input = input, .object = input->dataset->object, .reducer = reducer};
+    s.context = context;
+    s.pool = slab_session_options(input->dataset->session)->pool;
+    s.element_size = s.object->type->size ? s.object->type->size : VARIABLE_ELEMENT;
+    s.capacity = (size_t)slab_pool_threads(s.pool) * WAVE_TILES_PER_THREAD;
+    slab_block *tiles = slab_block_new(s.capacity * sizeof *s.tiles);
+    s.items = malloc(input->selection->row_count * sizeof *s.items);
+    s.tiles = tiles ? (slab_tile *)tiles->bytes : NULL;
+    slab_status status = s.tiles && s.items ? scan_selection(&s, err) : slab_no_memory(err);
+    free(s.items);
+    slab_release(tiles);
+    return status;
+}
