@@ -3,9 +3,8 @@
 #include "base/checked.h"
 
 static const slab_encoder *const encoders[] = {
-    &slab_bin_encoder,
-    &slab_json_encoder,
-    &slab_npy_encoder,
+    &slab_bin_encoder, &slab_json_encoder, &slab_npy_encoder,      &slab_csv_encoder,
+    &slab_png_encoder, &slab_tiff_encoder, &slab_recordio_encoder,
 };
 
 /* A histogram has a range of its own. */
@@ -31,7 +30,8 @@ slab_status slab_encoder_find(const slab_query *query, const slab_encoder **out,
 {
     const char *format = query->format ? query->format : "bin";
     for (size_t i = 0; i < SLAB_COUNT_OF(encoders); i++) {
-        if (strcmp(encoders[i]->name, format) != 0)
+        bool offered = encoders[i] != &slab_tiff_encoder || query->h5grove;
+        if (!offered || strcmp(encoders[i]->name, format) != 0)
             continue;
         *out = encoders[i];
         return refuse_ignored(query, format, err);

@@ -3,6 +3,7 @@
 #include "encode/json_value.h"
 #include "slab/effort.h"
 #include "slab/json.h"
+#include "slab/parameter.h"
 
 #include <inttypes.h>
 
@@ -29,9 +30,9 @@ static slab_status allow_hollow(slab_encoding *encoding, slab_error *err)
 static slab_status open_json(slab_encoding *encoding, slab_error *err)
 {
     const slab_query *query = encoding->query;
-    if (query->int64 && strcmp(query->int64, "string") != 0)
-        return slab_fail(err, SLAB_INVALID, "int64=%.40s is unknown; use int64=string",
-                         query->int64);
+    unsigned choice;
+    SLAB_TRY(
+        slab_parse_choice("int64", query->int64, (const char *[]){"string", NULL}, &choice, err));
     unsigned style = (query->int64 ? SLAB_JSON_QUOTE_INT64 : SLAB_JSON_PLAIN) |
                      (query->h5grove ? SLAB_JSON_H5GROVE : SLAB_JSON_PLAIN);
     json_state *state = encoding->state = slab_shared_new(sizeof *state);

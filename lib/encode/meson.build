@@ -1,4 +1,6 @@
 lib_sources += files(
-  'bin.c', 'decimal.c', 'digits.c', 'dtype.c', 'encoder.c', 'json.c', 'json_encoder.c',
-  'json_type.c', 'json_value.c', 'npy.c', 'number.c', 'powers.c', 'text.c',
+  'bin.c', 'colormaps.c', 'csv.c', 'decimal.c', 'digits.c', 'dtype.c', 'encoder.c', 'json.c',
+  'json_encoder.c', 'json_type.c', 'json_value.c', 'levels.c', 'npy.c', 'number.c', 'png.c',
+  'powers.c', 'text.c', 'tiff.c',
 )
+lib_dependencies += [dependency('spng'), zlib]

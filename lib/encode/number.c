@@ -244,8 +244,7 @@ INLINE void print_block(printer *print, slab_number number, const uint8_t *from,
         from = widen(number, from, count, print->notation->widen, &wide);
         number = print->notation->widen ? SLAB_F64 : SLAB_F32;
     }
-    bool is_signed =
-        number == SLAB_I8 || number == SLAB_I16 || number == SLAB_I32 || number == SLAB_I64;
+    bool is_signed = slab_is_signed(number);
     if (number == SLAB_F64)
         print_floats(print, from, count, SLAB_BINARY64, lone);
     else if (number == SLAB_F32)

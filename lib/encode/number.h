@@ -11,6 +11,11 @@ typedef struct {
     char row_break[4]; /* with a NUL */
 } slab_notation;
 
+static inline bool slab_is_signed(slab_number number)
+{
+    return number == SLAB_I8 || number == SLAB_I16 || number == SLAB_I32 || number == SLAB_I64;
+}
+
 /* One number in bin form. A float always has a point or an exponent, so that it stays a float. */
 void slab_print_number(slab_chain *out, slab_number number, const uint8_t *from,
                        const slab_notation *notation);
