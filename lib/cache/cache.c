@@ -237,14 +237,14 @@ static void free_entries(entry *removed)
     }
 }
 
-uint64_t slab_cache_lendable(const slab_cache *cache)
+static uint64_t lendable(const slab_cache *cache)
 {
     return cache->budget / 8 * 7 + LENT_ON_TOP;
 }
 
 static uint64_t budget_left(const slab_cache *cache)
 {
-    uint64_t lent = slab_min(cache->lent, slab_cache_lendable(cache));
+    uint64_t lent = slab_min(cache->lent, lendable(cache));
     return cache->budget - (lent - slab_min(lent, LENT_ON_TOP));
 }
 
@@ -268,9 +268,15 @@ static void make_room(slab_cache *cache, uint64_t weight)
     }
 }
 
-uint64_t slab_cache_borrow(slab_cache *cache, uint64_t wanted, uint64_t least)
+uint64_t slab_scope_lendable(const slab_scope *scope)
 {
-    uint64_t all = slab_cache_lendable(cache), lent = cache->lent, granted;
+    return lendable(scope->cache);
+}
+
+uint64_t slab_scope_borrow(slab_scope *scope, uint64_t wanted, uint64_t least)
+{
+    slab_cache *cache = scope->cache;
+    uint64_t all = lendable(cache), lent = cache->lent, granted;
     do {
         granted = slab_min(wanted, lent ? all - slab_min(lent, all) : slab_max(all, least));
         if (granted < least)
@@ -280,10 +286,10 @@ uint64_t slab_cache_borrow(slab_cache *cache, uint64_t wanted, uint64_t least)
     return granted;
 }
 
-void slab_cache_repay(slab_cache *cache, uint64_t granted)
+void slab_scope_repay(slab_scope *scope, uint64_t granted)
 {
     if (granted)
-        cache->lent -= granted;
+        scope->cache->lent -= granted;
 }
 
 static void drop_giants(slab_cache *cache)

@@ -32,15 +32,15 @@ slab_cache *slab_cache_new(uint64_t budget); /* NULL without memory */
 void slab_cache_free(slab_cache *cache);     /* after its scopes */
 void slab_cache_counts(slab_cache *cache, uint64_t *hits, uint64_t *misses, uint64_t *weight);
 
-/* Lends the budget, and a little on top, to work that needs much memory for a while. Grants up to
- * `wanted` bytes, or 0 if fewer than `least` are free. More than there is goes to one borrower at
- * a time. */
-uint64_t slab_cache_borrow(slab_cache *cache, uint64_t wanted, uint64_t least);
-void slab_cache_repay(slab_cache *cache, uint64_t granted);
-uint64_t slab_cache_lendable(const slab_cache *cache);
-
 slab_scope *slab_scope_new(slab_cache *cache); /* NULL without memory */
 void slab_scope_free(slab_scope *scope);       /* drops its entries */
+
+/* Lends the cache's budget, and a little on top, to work that needs much memory for a while.
+ * Grants up to `wanted` bytes, or 0 if fewer than `least` are free. More than is lendable goes to
+ * one borrower at a time. */
+uint64_t slab_scope_borrow(slab_scope *scope, uint64_t wanted, uint64_t least);
+void slab_scope_repay(slab_scope *scope, uint64_t granted);
+uint64_t slab_scope_lendable(const slab_scope *scope);
 
 /* `out` is the address of a pointer to the value, which the caller releases. Failures are not
  * cached. */

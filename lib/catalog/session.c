@@ -199,14 +199,16 @@ slab_status slab_session_open(slab_session *session, const char **path, slab_ope
     return file ? SLAB_OK : status;
 }
 
-slab_status slab_session_verify(slab_session *session, slab_error *err)
+slab_status slab_session_conclude(slab_session *session, slab_status status, slab_error *err)
 {
+    if (slab_is_transient(status))
+        return status;
     pthread_mutex_lock(&session->lock);
     for (size_t i = 0; i < session->pinned && !session->rewritten; i++)
         session->rewritten = slab_file_rewritten(slot_for(session, session->pinned_names[i])->file);
     bool rewritten = session->rewritten;
     pthread_mutex_unlock(&session->lock);
-    return rewritten ? refuse_changed(err) : SLAB_OK;
+    return rewritten ? refuse_changed(err) : status;
 }
 
 bool slab_session_outdated(slab_session *session)

@@ -1,1 +1,1 @@
-lib_sources += files()
+lib_sources += files('batches.c', 'pad.c', 'stream.c')

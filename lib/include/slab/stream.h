@@ -56,6 +56,8 @@ const slab_extent *slab_stream_extent(const slab_stream *stream);
  * may be empty. After a failure the stream can only be closed. */
 slab_status slab_stream_next(slab_stream *stream, size_t allowance, slab_chain *into,
                              slab_error *err);
+/* The same for a thread with nothing else to do, which may sleep until there is memory. */
+slab_status slab_stream_pull(slab_stream *stream, slab_chain *into, slab_error *err);
 /* Whether the last piece was empty because other streams hold the memory: ask again later. */
 bool slab_stream_starved(const slab_stream *stream);
 bool slab_stream_done(const slab_stream *stream);

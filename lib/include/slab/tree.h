@@ -54,9 +54,9 @@ void slab_session_cancel(slab_session *session);
 void slab_session_set_deadline(slab_session *session, uint64_t deadline);
 /* Fails once cancelled, late or out of effort. Long loops call it. */
 slab_status slab_session_check(slab_session *session, slab_error *err);
-/* Fails with SLAB_BUSY if a file that was read has been rewritten since. Call it after reading and
- * before trusting the result. */
-slab_status slab_session_verify(slab_session *session, slab_error *err);
+/* Call it with the outcome of reading, before trusting that. Gives `status` back, or SLAB_BUSY if a
+ * file has been rewritten meanwhile, which also explains any damage that was seen. */
+slab_status slab_session_conclude(slab_session *session, slab_status status, slab_error *err);
 /* Whether a new session might see anything else in those files: growth counts. */
 bool slab_session_outdated(slab_session *session);
 /* A hash over the versions of every file seen so far, absent ones included. False if one changed

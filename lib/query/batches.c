@@ -1,0 +1,274 @@
+#include "query/batches.h"
+
+#include "base/checked.h"
+#include "slab/effort.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_BOXES = 4096,             /* of a row list, in one batch */
+    SMALL_BOX_BYTES = 8 << 10,     /* cheaper to copy than to keep as a span */
+    DECODED_PER_THREAD = 64 << 20, /* in one batch, so that other requests get their turn */
+    FIRST_WEIGHT = 64,
+};
+
+slab_batches slab_batches_of(const slab_node *dataset, const slab_selection *selection,
+                             const slab_read_options *options)
+{
+    const slab_type *type = dataset->object->type;
+    return (slab_batches){.dataset = dataset,
+                          .selection = selection,
+                          .options = *options,
+                          .type = type,
+                          .unread = selection->count,
+                          .weight = type->size ? type->size : FIRST_WEIGHT + type->stored.size};
+}
+
+/* Moves on by `count` elements, and past the end of any box. */
+static void advance(const slab_selection *selection, slab_position *at, uint64_t count,
+                    slab_box *box)
+{
+    at->element += count;
+    for (; at->box < selection->row_count; at->box++) {
+        slab_selection_box(selection, at->box, box);
+        uint64_t size = slab_box_count(box);
+        if (at->element < size)
+            return;
+        at->element -= size;
+    }
+}
+
+void slab_batches_narrow(slab_batches *batches, uint64_t first, uint64_t count)
+{
+    batches->next.element = first;
+    batches->unread = count;
+}
+
+void slab_batches_replace(slab_batches *batches, const slab_type *type, slab_batch *ready)
+{
+    batches->type = type;
+    batches->weight = type->size;
+    batches->unread = 0;
+    batches->staged = *ready;
+    *ready = (slab_batch){0};
+}
+
+uint64_t slab_batches_left(const slab_batches *batches)
+{
+    return batches->unread + batches->staged.count;
+}
+
+void slab_batches_clear(slab_batches *batches)
+{
+    slab_chain_clear(&batches->staged.bytes);
+    batches->staged.count = 0;
+    slab_scope_repay(batches->dataset->file->scope, batches->loan);
+    batches->loan = 0;
+}
+
+/* One box of a row list. */
+typedef struct {
+    slab_position from;
+    uint64_t most, first_row;
+    slab_chain bytes;
+} part;
+
+typedef struct {
+    const slab_batches *batches;
+    part *parts;
+    size_t *order; /* by row, so that parts that share a chunk are read close in time */
+    size_t count, per_step;
+    _Atomic uint64_t bytes;
+} row_list;
+
+/* The next box to read, of at most `most` elements. */
+static void cut(const slab_batches *batches, slab_position *at, uint64_t most, slab_box *out)
+{
+    advance(batches->selection, at, 0, out);
+    slab_box_cut(out, at->element, most, batches->dataset->object->chunks, out);
+    at->element += slab_box_count(out);
+}
+
+static slab_status read_box(const slab_batches *batches, const slab_box *box, slab_chain *into,
+                            slab_error *err)
+{
+    const slab_node *dataset = batches->dataset;
+    SLAB_TRY(slab_session_check(dataset->session, err));
+    SLAB_TRY(dataset->file->format->read(dataset, box, &batches->options, into, err));
+    return slab_chain_status(into, err);
+}
+
+static slab_status read_parts(void *context, size_t step, slab_error *err)
+{
+    row_list *list = context;
+    uint64_t most_bytes = list->batches->type->size ? 0 : list->batches->options.most_bytes;
+    for (size_t i = step * list->per_step; i < (step + 1) * list->per_step && i < list->count;
+         i++) {
+        part *one = &list->parts[list->order[i]];
+        slab_box box;
+        cut(list->batches, &one->from, one->most, &box);
+        SLAB_TRY(read_box(list->batches, &box, &one->bytes, err));
+        if ((list->bytes += one->bytes.length) > most_bytes && most_bytes && list->count > 1)
+            return slab_fail(err, SLAB_OVERSIZE, "the batch is too large");
+    }
+    return SLAB_OK;
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+    const part *parts = context;
+    uint64_t x = parts[*(const size_t *)a].first_row, y = parts[*(const size_t *)b].first_row;
+    return (x > y) - (x < y);
+}
+
+static void join_parts(const row_list *list, slab_chain *into)
+{
+    for (part *one = list->parts; one < list->parts + list->count; one++) {
+        size_t size = one->bytes.length;
+        uint8_t *to = size && size < SMALL_BOX_BYTES ? slab_chain_reserve(into, size) : NULL;
+        if (to)
+            slab_chain_commit(into, slab_chain_read(&one->bytes, to, size));
+        else
+            slab_chain_move(into, &one->bytes);
+        slab_chain_clear(&one->bytes);
+    }
+}
+
+static slab_status read_row_list(const slab_batches *batches, slab_position *at, uint64_t most,
+                                 slab_batch *out, slab_error *err)
+{
+    size_t room = slab_min(batches->selection->row_count - at->box, MOST_BOXES);
+    row_list list = {.batches = batches, .parts = calloc(room, sizeof(part) + sizeof(size_t))};
+    if (!list.parts)
+        return slab_no_memory(err);
+    list.order = (size_t *)(list.parts + room);
+    for (; list.count < room && out->count < most; list.count++) {
+        part *one = &list.parts[list.count];
+        *one = (part){.from = *at, .most = most - out->count};
+        slab_box box;
+        cut(batches, at, one->most, &box);
+        one->first_row = box.axes[0].start;
+        list.order[list.count] = list.count;
+        out->count += slab_box_count(&box);
+    }
+    qsort_r(list.order, list.count, sizeof(size_t), compare_rows, list.parts);
+
+    slab_pool *pool = batches->dataset->file->options->pool;
+    list.per_step = slab_divide_up(slab_max(list.count, 1), 8 * slab_pool_threads(pool));
+    slab_status status =
+        slab_parallel(pool, slab_divide_up(list.count, list.per_step), read_parts, &list, err);
+    join_parts(&list, &out->bytes);
+    free(list.parts);
+    return status == SLAB_OK ? slab_chain_status(&out->bytes, err) : status;
+}
+
+/* Reads at most `most` elements, and fewer if they turn out large. */
+static slab_status read_batch(slab_batches *batches, uint64_t most, slab_batch *out,
+                              slab_error *err)
+{
+    for (;;) {
+        slab_position at = batches->next;
+        slab_status status;
+        if (batches->selection->row_count > 1) {
+            status = read_row_list(batches, &at, most, out, err);
+        } else {
+            slab_box box;
+            cut(batches, &at, most, &box);
+            out->count = slab_box_count(&box);
+            status = read_box(batches, &box, &out->bytes, err);
+        }
+        if (status == SLAB_OK) {
+            batches->next = at;
+            batches->unread -= out->count;
+            batches->weight =
+                slab_max(slab_divide_up(out->bytes.length, slab_max(out->count, 1)), 1);
+        }
+        if (status != SLAB_OVERSIZE || out->count < 2)
+            return status;
+        most = slab_divide_up(out->count, 4);
+        slab_chain_clear(&out->bytes);
+        out->count = 0;
+    }
+}
+
+typedef struct {
+    uint64_t elements, chunks, decoded_bytes;
+} band;
+
+/* A band starts at the outermost axis on which selected indexes share a chunk. */
+static band band_of(const slab_box *box, const slab_object *object)
+{
+    band found = {1, 1, object->type->stored.size};
+    bool inside = false;
+    for (unsigned i = 0; i < box->rank; i++) {
+        const slab_slice *axis = &box->axes[i];
+        uint64_t chunk = object->chunks[i];
+        uint64_t sharing = slab_min(axis->count, slab_divide_up(chunk, axis->step));
+        found.elements *= inside ? axis->count : sharing;
+        found.chunks *= inside ? slab_divide_up(axis->count, sharing) : 1;
+        found.decoded_bytes = slab_saturated_product(found.decoded_bytes, chunk);
+        inside |= sharing > 1;
+    }
+    found.decoded_bytes = slab_saturated_product(found.decoded_bytes, found.chunks);
+    return found;
+}
+
+/* How many elements to read at once, given that `most` fit the allowance. 0 to wait for memory. */
+static uint64_t plan(slab_batches *batches, uint64_t most)
+{
+    const slab_file *file = batches->dataset->file;
+    if (!batches->dataset->object->chunks || !batches->type->size)
+        return most;
+    slab_box box;
+    advance(batches->selection, &batches->next, 0, &box);
+    band one = band_of(&box, batches->dataset->object);
+    uint64_t threads = slab_pool_threads(file->options->pool);
+    uint64_t fair = slab_max(threads * DECODED_PER_THREAD / slab_max(one.decoded_bytes, 1), 1);
+    most = slab_min(most, slab_saturated_product(one.elements, fair));
+
+    uint64_t keep_busy = slab_min(slab_divide_up(2 * threads, one.chunks), fair);
+    uint64_t wanted = slab_min(slab_saturated_product(one.elements, keep_busy), batches->unread);
+    if (wanted <= most || !batches->dataset->object->filter_count)
+        return most;
+    uint64_t size = batches->type->size, share = slab_scope_lendable(file->scope) / 8;
+    uint64_t least = slab_min(slab_min(one.elements, wanted), share / size);
+    batches->loan =
+        slab_scope_borrow(file->scope, slab_min(wanted, 7 * share / size) * size, least * size);
+    return batches->loan || least <= most ? slab_max(most, batches->loan / size) : 0;
+}
+
+/* The last portion of a borrowed band is copied, so that the band can go before the next comes. */
+static slab_status hand_out(slab_batches *batches, uint64_t most, slab_batch *out, slab_error *err)
+{
+    slab_chain *staged = &batches->staged.bytes;
+    out->count = slab_min(most, batches->staged.count);
+    batches->staged.count -= out->count;
+    uint64_t size = out->count * batches->type->size;
+    if (batches->staged.count || !batches->loan) {
+        for (const slab_span *span = staged->spans; out->bytes.length < size && !out->bytes.failed;
+             span++)
+            slab_chain_share(&out->bytes, span->owner, span->bytes,
+                             slab_min(span->size, size - out->bytes.length));
+        slab_chain_slice(staged, size, UINT64_MAX);
+    } else {
+        uint8_t *to = slab_chain_reserve(&out->bytes, size);
+        if (to)
+            slab_chain_commit(&out->bytes, slab_chain_read(staged, to, size));
+        slab_batches_clear(batches);
+    }
+    return slab_chain_status(&out->bytes, err);
+}
+
+slab_status slab_batches_next(slab_batches *batches, uint64_t allowance, slab_batch *out,
+                              slab_error *err)
+{
+    uint64_t most = slab_max(allowance / batches->weight, 1);
+    if (batches->staged.count)
+        return hand_out(batches, most, out, err);
+    batches->options.most_bytes = 2 * allowance;
+    uint64_t planned = plan(batches, slab_min(most, batches->unread));
+    if (!batches->loan)
+        return planned ? read_batch(batches, planned, out, err) : SLAB_OK;
+    SLAB_TRY(read_batch(batches, planned, &batches->staged, err));
+    return hand_out(batches, most, out, err);
+}
