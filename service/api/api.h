@@ -69,8 +69,15 @@ unsigned api_http_status(slab_status status);
 
 void api_reply_header(api_reply *reply, const char *name, const char *format, ...)
     SLAB_PRINTF(3, 4);
+/* Writes a header in steps: its value goes into the chain that the first gives. */
+slab_chain *api_header_begin(api_reply *reply, const char *name);
+void api_header_end(api_reply *reply);
 void api_reply_clear(api_reply *reply);
 /* Percent-encodes everything but unreserved characters and slashes. */
 void api_write_path(slab_chain *out, const char *path);
+
+enum { API_HASH_DIGITS = 16 };
+/* In hex, with a NUL after it. */
+void api_format_hash(uint64_t hash, char *out);
 
 #endif

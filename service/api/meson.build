@@ -1,1 +1,1 @@
-service_sources += files()
+service_sources += files('children.c', 'datasets.c', 'metadata.c', 'reply.c', 'request.c', 'routes.c')
