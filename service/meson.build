@@ -1,8 +1,8 @@
 # Each folder adds to these.
 service_sources = []
 service_dependencies = [slab, jansson, zlib]
-foreach folder : ['api', 'api/inspect', 'api/h5grove', 'api/zarr', 'viewer', 'http', 'ops', 'cli',
-                  'cli/hdf5', 'cli/recordio']
+foreach folder : ['api', 'api/inspect', 'api/h5grove', 'api/zarr', 'api/openapi', 'viewer', 'http',
+                  'ops', 'cli', 'cli/hdf5', 'cli/recordio']
   subdir(folder)
 endforeach
 

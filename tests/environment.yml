@@ -11,6 +11,16 @@ dependencies:
   - pandas
   - pillow
   - matplotlib-base
+  - tifffile
+  - xarray
+  - zarr
+  - fsspec
+  - aiohttp
+  - httpx
+  - dask-core
+  - distributed
+  - openapi-spec-validator
+  - playwright-python
   # The peer in benchmarks
   - h5grove
   - fastapi

@@ -10,7 +10,7 @@ build_packages=(
 test_packages=(libcmocka-dev libcurl4-openssl-dev)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 
-sample_dataset=SAMPLE # in config/sample
+sample_dataset=diffraction.h5/scan/pattern/intensity # in config/sample
 
 fail() {
     echo "error: $*" >&2
@@ -51,6 +51,12 @@ need_packages() {
     "${as_root[@]}" apt-get update -qq >&2 || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Debian's npm would displace one that came with another Node.js.
+need_build_tools() {
+    need_packages "${build_packages[@]}" "$@"
+    command -v npm >/dev/null || need_packages npm ca-certificates
 }
 
 # configure FOLDER [MESON OPTIONS]: makes a build folder, or gives an existing one the options.

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/progress.h"
+#include "slab/parameter.h"
 
 #include <string.h>
 
@@ -42,17 +43,20 @@ const cli_command cli_commands[] = {
      .options = CLI_READING_OPTIONS},
     {.name = "pack",
      .run = cli_pack,
-     .operands = "OUT.rec DIR | OUT.rec --list FILE.lst",
+     .operands = "OUT.rec [DIR]",
      .summary = "Write a RecordIO file and its index",
      .details = "Packs the files below DIR, or those that a list names, into OUT.rec and OUT.idx.",
      .example = "slabd pack train.rec images",
-     .flags = FLAGS({"--list FILE", "A list in the form of MXNet's im2rec"})},
+     .flags = FLAGS({"--list FILE.lst", "A list as MXNet's im2rec writes it. Its paths start from "
+                                        "DIR, or else from its own folder"},
+                    {"--force", "Replace existing files"})},
     {.name = "index",
      .run = cli_index,
      .operands = "FILE.rec",
      .summary = "Write the index of a RecordIO file",
      .details = "Writes FILE.idx beside FILE.rec.",
-     .example = "slabd index train.rec"},
+     .example = "slabd index train.rec",
+     .flags = FLAGS({"--force", "Replace an existing index; the keys become row numbers"})},
     {.name = "health",
      .run = cli_health,
      .operands = "",
@@ -72,9 +76,12 @@ const cli_command cli_commands[] = {
 
 const cli_command *cli_command_find(const char *name)
 {
-    for (const cli_command *command = cli_commands; command->name; command++)
+    const char *nearest = cli_commands[0].name;
+    for (const cli_command *command = cli_commands; command->name; command++) {
         if (strcmp(name, command->name) == 0)
             return command;
-    cli_usage_error("'%s' is not a command; slabd --help lists them", name);
+        nearest = slab_nearest(name, (const char *[]){nearest, command->name, NULL});
+    }
+    cli_usage_error("unknown command '%s'; the nearest is %s, and --help lists all", name, nearest);
     return NULL;
 }

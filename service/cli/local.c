@@ -1,5 +1,7 @@
 #include "cli/local.h"
 
+#include "cli/machine.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -45,11 +47,12 @@ slab_status cli_local_open(const cli_settings *settings, const char *argument, c
 {
     char root[PATH_MAX];
     *out = (cli_local){.path = split_argument(argument, root)};
+    cli_tune_allocator(settings->http.threads);
     if (settings->http.threads > 1)
         SLAB_TRY(slab_pool_new(settings->http.threads, 0, &out->pool, err));
     slab_options options = settings->catalog;
     options.pool = out->pool;
-    options.unconfined = options.follow_symlinks = true;
+    options.unconfined = true;
     return slab_catalog_open(root, &options, &out->catalog, err);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/machine.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -97,4 +98,13 @@ uint64_t cli_raise_descriptor_limit(void)
     getrlimit(RLIMIT_NOFILE, &limit);
     struct rlimit raised = {limit.rlim_max, limit.rlim_max};
     return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+/* Left alone, glibc raises the first threshold and keeps freed blocks of many megabytes in each of
+ * many arenas. The library pools large blocks itself. */
+void cli_tune_allocator(unsigned threads)
+{
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_ARENA_MAX, 2 * (int)threads);
 }

@@ -17,4 +17,7 @@ cli_quota cli_machine_quota(void);
 /* Raises the limit on descriptors as far as allowed, and returns it. */
 uint64_t cli_raise_descriptor_limit(void);
 
+/* Makes malloc give memory back, so that the process stays near its budget. */
+void cli_tune_allocator(unsigned threads);
+
 #endif

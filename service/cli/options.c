@@ -2,6 +2,7 @@
 
 #include "cli/machine.h"
 #include "cli/values.h"
+#include "slab/parameter.h"
 
 #define FIELD(member) offsetof(cli_settings, member), sizeof(((cli_settings *)0)->member)
 #define RANGE(low, high) .least = (low), .most = (high)
@@ -111,10 +112,14 @@ static bool same_name(const char *typed, const char *name)
 
 slab_status cli_option_find(const char *name, const cli_option **out, slab_error *err)
 {
-    for (size_t i = 0; (*out = cli_option_at(i)); i++)
+    const char *nearest = cli_option_at(0)->name;
+    for (size_t i = 0; (*out = cli_option_at(i)); i++) {
         if (same_name(name, (*out)->name))
             return SLAB_OK;
-    return slab_fail(err, SLAB_INVALID, "no such option; see slabd serve --help");
+        nearest = slab_nearest(name, (const char *[]){nearest, (*out)->name, NULL});
+    }
+    return slab_fail(err, SLAB_INVALID, "unknown option; the nearest is %s, and --help lists all",
+                     nearest);
 }
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -140,6 +145,7 @@ cli_settings cli_default_settings(void)
                  .first_byte_seconds = 120,
                  .drain_seconds = 8}, /* Docker kills after 10 */
     };
+    settings.catalog.open_files = 4096;
     settings.catalog.cache_bytes =
         smaller(settings.catalog.cache_bytes, quota.memory_bytes / 4 / MEBIBYTE * MEBIBYTE);
     return settings;

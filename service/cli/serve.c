@@ -124,6 +124,7 @@ static int serve(cli_settings settings)
     hidden[count] = NULL;
     settings.catalog.hidden = hidden;
 
+    cli_tune_allocator(settings.http.threads);
     uint64_t descriptors = cli_raise_descriptor_limit();
     share_descriptors(&settings, descriptors);
     grow_descriptor_table(descriptors);
