@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 HERE = Path(__file__).parent
 RECORDIO_MAGIC = 0xCED7230A
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 
 def nexus_group(parent: Any, name: str, nexus_class: str, **attributes: object) -> Any:
@@ -35,7 +35,7 @@ def powder_pattern(angle: Floats, heat: float) -> Floats:
 
 
 def write_diffraction(path: Path, random: np.random.Generator) -> None:
-    y, x = np.mgrid[-95.5:96, -127.5:128] / 4.4
+    y, x = (np.indices((192, 256)) - np.array([[[95.5]], [[127.5]]])) / 4.4
     heats = np.linspace(0, 1, 6)
     frames = [
         powder_pattern(np.hypot(x, y), heat)
@@ -129,7 +129,7 @@ def encode_png(pixels: NDArray[np.uint8]) -> bytes:
 
 
 def draw_flower(petals: int, random: np.random.Generator) -> bytes:
-    y, x = np.mgrid[-55.5:56, -55.5:56]
+    y, x = np.indices((112, 112)) - 55.5
     radius, turn = np.hypot(x, y), np.arctan2(y, x) + random.uniform(0, np.pi)
     colour = 150 + 90 * np.cos(random.uniform(0, 2 * np.pi) + np.array([0, 2.1, 4.2]))
     outline = random.uniform(30, 36) + 12 * np.cos(petals * turn)

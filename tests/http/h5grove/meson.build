@@ -1,1 +1,1 @@
-tests = []
+tests = ['h5grove', get_option('viewer') ? 'viewer' : 'no_viewer']

@@ -32,7 +32,10 @@ export function address(path: string, query: Query = {}, route = "datasets"): st
 
 /** Leaves nothing that a shell or a string literal would take for its own. */
 export function encodeName(name: string): string {
-  return encodeURIComponent(name).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
+  return encodeURIComponent(name).replace(
+    /[!'()*]/g,
+    (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
 }
 
 export function pathOf(node: Node): string {
