@@ -170,5 +170,6 @@ const slab_format slab_recordio_format = {
     .extent = slab_column_extent,
     .part = find_part,
     .key = find_key,
+    .intact = slab_record_file_intact,
     .media_type = slab_column_media_type,
 };

@@ -3,19 +3,23 @@
 #include "base/checked.h"
 #include "recordio/image.h"
 #include "slab/effort.h"
+#include "slab/hash.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define REBUILD_ADVICE "; `slabd index --force` writes a new index"
 
-enum { IMAGE_SEARCH_ROWS = 16 };
+enum { IMAGE_SEARCH_ROWS = 16, GLIMPSES = 8, GLIMPSE_BYTES = 256, GROWTH_WAIT_MILLISECONDS = 20 };
 
 /* A file's `state`. */
 typedef struct {
     slab_ref ref;
+    uint64_t glimpse;       /* of the file when it was opened */
     pthread_mutex_t making; /* held while a table is made, so that requests share the work */
     pthread_mutex_t lock;   /* guards the two pointers */
     slab_record_table *table;
@@ -51,18 +55,46 @@ static slab_record_table *latest_scan(record_file *state)
     return scan;
 }
 
+/* A hash of a few bytes from the start, the end and between. */
+static slab_status take_glimpse(const slab_source *source, uint64_t *out, slab_error *err)
+{
+    uint8_t bytes[GLIMPSES][GLIMPSE_BYTES] = {0};
+    size_t size = slab_min(GLIMPSE_BYTES, source->size);
+    for (unsigned i = 0; i < GLIMPSES; i++)
+        SLAB_TRY(slab_source_read(source, slab_fraction(i, source->size - size, GLIMPSES - 1),
+                                  bytes[i], size, "record", err));
+    *out = slab_hash(bytes, sizeof bytes, 0);
+    return SLAB_OK;
+}
+
 slab_status slab_record_file_open(slab_file *file, const slab_file *previous, slab_error *err)
 {
+    uint64_t glimpse;
+    SLAB_TRY(take_glimpse(&file->source, &glimpse, err));
     record_file *state = malloc(sizeof *state);
     if (!state)
         return slab_no_memory(err);
-    *state = (record_file){.making = PTHREAD_MUTEX_INITIALIZER,
+    *state = (record_file){.glimpse = glimpse,
+                           .making = PTHREAD_MUTEX_INITIALIZER,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .earlier = previous ? latest_scan(previous->state) : NULL};
     slab_ref_init(&state->ref, sizeof *state, destroy_file);
     file->state = state;
     file->source.growing = true;
     return SLAB_OK;
+}
+
+bool slab_record_file_intact(const slab_file *file, uint64_t size)
+{
+    /* An append moves the time stamp a moment before the size. */
+    struct stat now;
+    for (unsigned i = 0; size == file->source.size && i < GROWTH_WAIT_MILLISECONDS; i++)
+        if (usleep(1000) == 0 && fstat(file->source.fd, &now) == 0)
+            size = (uint64_t)now.st_size;
+    uint64_t glimpse;
+    slab_error err;
+    return size > file->source.size && take_glimpse(&file->source, &glimpse, &err) == SLAB_OK &&
+           glimpse == ((const record_file *)file->state)->glimpse;
 }
 
 uint64_t slab_rows_before(const slab_record_table *table, uint64_t offset)

@@ -33,8 +33,10 @@ typedef struct {
     _Atomic uint64_t *abutting; /* a bit for each row that is known to end where the next starts */
 } slab_record_table;
 
-/* As slab_format's `open`. */
+/* As slab_format's `open` and `intact`. */
 slab_status slab_record_file_open(slab_file *file, const slab_file *previous, slab_error *err);
+bool slab_record_file_intact(const slab_file *file, uint64_t size);
+
 /* Release it. */
 slab_status slab_record_table_get(slab_session *session, slab_file *file, slab_record_table **out,
                                   slab_error *err);
