@@ -130,11 +130,13 @@ static slab_status parse_line(index_parser *parser, const char *start, const cha
     const char *digits = end;
     while (digits > start && !is_blank(digits[-1]))
         digits--;
+    if (digits <= start)
+        return malformed(parser, err);
     size_t key_size = (size_t)(trim_end(start, digits) - start);
     bool has_tab = memchr(start, '\t', (size_t)(digits - start));
     uint64_t offset;
-    if (key_size == 0 || memchr(start, has_tab ? '\t' : ' ', key_size) ||
-        memchr(start, '\0', key_size) || !parse_decimal(digits, (size_t)(end - digits), &offset))
+    if (memchr(start, has_tab ? '\t' : ' ', key_size) || memchr(start, '\0', key_size) ||
+        !parse_decimal(digits, (size_t)(end - digits), &offset))
         return malformed(parser, err);
     return add_keyed(parser, start, key_size, offset, err);
 }
