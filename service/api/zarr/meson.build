@@ -1,1 +1,2 @@
-service_sources += files()
+service_sources += files('array.c', 'attributes.c', 'chunk.c', 'codec.c', 'metadata.c', 'netcdf.c',
+                         'route.c')
