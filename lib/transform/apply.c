@@ -48,7 +48,7 @@ static size_t lay_out(const slab_transform *plan, const slab_rows *rows, size_t 
 static void copy_column(const slab_piece *piece, slab_rows rows, uint8_t *restrict to,
                         size_t *restrict positions)
 {
-    slab_place start = piece->start, end = piece->end;
+    slab_spot start = piece->start, end = piece->end;
     for (size_t row = 0; row < rows.count; row++) {
         const uint8_t *from = slab_rows_at(&rows, row, start);
         size_t size = start.anchor == end.anchor ? end.offset - start.offset
@@ -64,11 +64,11 @@ static void convert_columns(const slab_transform *plan, const slab_piece *piece,
 {
     size_t from_size = slab_number_size(piece->conversion.number);
     size_t to_size = slab_number_size(plan->target);
-    slab_place place = piece->start;
-    for (size_t i = 0; i < piece->numbers; i++, place.offset += from_size) {
+    slab_spot spot = piece->start;
+    for (size_t i = 0; i < piece->numbers; i++, spot.offset += from_size) {
         uint8_t stored[SLAB_STRIP * sizeof(double)];
         _Alignas(64) uint8_t room[SLAB_STRIP * sizeof(double)];
-        slab_rows_gather(&rows, place, from_size, stored);
+        slab_rows_gather(&rows, spot, from_size, stored);
         const uint8_t *floats =
             slab_convert(&piece->conversion, stored, rows.count, plan->target, room);
         for (size_t row = 0; row < rows.count; row++) {

@@ -8,7 +8,7 @@
 
 /* A stretch of each input row that goes to the output. */
 typedef struct slab_piece {
-    slab_place start, end;
+    slab_spot start, end;
     size_t numbers; /* how many it holds, if they are converted; 0 if it is copied */
     slab_conversion conversion;
     struct slab_piece *next;

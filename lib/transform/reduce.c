@@ -10,14 +10,11 @@
 #include "transform/stats.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
 /* Those of slab_binning come first, in its order. */
 static const char *const names[] = {"mean",   "min",   "max",       "sum",
                                     "minmax", "stats", "histogram", NULL};
 enum { STATS = SLAB_BIN_MINMAX + 1, HISTOGRAM };
-
-enum { LARGE_CELLS = 2 << 20 };
 
 struct slab_reduction {
     slab_ref ref;
@@ -171,22 +168,6 @@ static slab_status compute_bins(const slab_reduction *r, slab_block **out, slab_
     return *out ? SLAB_OK : slab_no_memory(err);
 }
 
-/* Large results are made one at a time. The cache's own rule for that cannot serve, because making
- * one may load large chunks. */
-static slab_status compute_bins_in_turn(const slab_reduction *r, slab_block **out, slab_error *err)
-{
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    if (slab_shape_count(&r->shape) <= LARGE_CELLS)
-        return compute_bins(r, out, err);
-    SLAB_TRY(slab_effort_expect(UINT64_MAX, err));
-    pthread_mutex_lock(&turn);
-    slab_status status = slab_session_check(r->input.dataset->session, err);
-    if (status == SLAB_OK)
-        status = compute_bins(r, out, err);
-    pthread_mutex_unlock(&turn);
-    return status;
-}
-
 /* In nanoseconds, roughly. */
 static uint64_t cost(const slab_reduction *r)
 {
@@ -202,9 +183,9 @@ static slab_status compute(void *context, void **out, slab_error *err)
     const slab_reduction *r = context;
     SLAB_TRY(slab_effort_expect(cost(r), err));
     slab_block *result = NULL;
-    SLAB_TRY(r->kind < STATS ? compute_bins_in_turn(r, &result, err)
-                             : compute_document(r, &result, err));
-    slab_status status = slab_session_verify(r->input.dataset->session, err);
+    slab_status status =
+        r->kind < STATS ? compute_bins(r, &result, err) : compute_document(r, &result, err);
+    status = slab_session_conclude(r->input.dataset->session, status, err);
     if (status == SLAB_OK)
         *out = result;
     else

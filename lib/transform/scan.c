@@ -101,9 +101,13 @@ static slab_status run_wave(scan *s, slab_error *err)
 
 static slab_status queue_tile(scan *s, slab_error *err)
 {
+    if (!slab_array_reserve(&s->tiles, &s->capacity, s->count, sizeof *s->tiles))
+        return slab_no_memory(err);
     s->tiles[s->count++] = s->next;
     s->partial_bytes += s->reducer->partial_size(s->context, &s->next);
-    return s->count == s->capacity || s->partial_bytes > WAVE_BYTES ? run_wave(s, err) : SLAB_OK;
+    size_t threads = slab_pool_threads(s->pool);
+    bool full = s->count == threads * WAVE_TILES_PER_THREAD || s->partial_bytes > WAVE_BYTES;
+    return full ? run_wave(s, err) : SLAB_OK;
 }
 
 /* `axis` of the region is to be cut after `count` indexes. No cut if that is 0. */
@@ -260,12 +264,9 @@ slab_status slab_scan(const slab_input *input, const slab_reducer *reducer, void
     s.context = context;
     s.pool = slab_session_options(input->dataset->session)->pool;
     s.element_size = s.object->type->size ? s.object->type->size : VARIABLE_ELEMENT;
-    s.capacity = (size_t)slab_pool_threads(s.pool) * WAVE_TILES_PER_THREAD;
-    slab_block *tiles = slab_block_new(s.capacity * sizeof *s.tiles);
     s.items = malloc(input->selection->row_count * sizeof *s.items);
-    s.tiles = tiles ? (slab_tile *)tiles->bytes : NULL;
-    slab_status status = s.tiles && s.items ? scan_selection(&s, err) : slab_no_memory(err);
+    slab_status status = s.items ? scan_selection(&s, err) : slab_no_memory(err);
     free(s.items);
-    slab_release(tiles);
+    free(s.tiles);
     return status;
 }

@@ -5,28 +5,28 @@
 #include <stdio.h>
 #include <string.h>
 
-static slab_place place_after(const slab_type *type, slab_place place)
+static slab_spot spot_after(const slab_type *type, slab_spot spot)
 {
     if (type->size)
-        return (slab_place){place.anchor, place.offset + type->size};
+        return (slab_spot){spot.anchor, spot.offset + type->size};
     if (type->kind != SLAB_COMPOUND)
-        return (slab_place){place.anchor + 1, 0};
+        return (slab_spot){spot.anchor + 1, 0};
     for (size_t i = 0; i < type->count; i++)
-        place = place_after(type->members[i].type, place);
-    return place;
+        spot = spot_after(type->members[i].type, spot);
+    return spot;
 }
 
-slab_field slab_field_at(const slab_type *type, slab_place start)
+slab_field slab_field_at(const slab_type *type, slab_spot start)
 {
-    return (slab_field){type, start, place_after(type, start)};
+    return (slab_field){type, start, spot_after(type, start)};
 }
 
 slab_field slab_field_whole(const slab_type *type)
 {
-    return slab_field_at(type, (slab_place){0});
+    return slab_field_at(type, (slab_spot){0});
 }
 
-static bool find_inside(const slab_type *type, slab_place start, const char *name, size_t length,
+static bool find_inside(const slab_type *type, slab_spot start, const char *name, size_t length,
                         slab_field *out)
 {
     bool found = false;
@@ -42,14 +42,14 @@ static bool find_inside(const slab_type *type, slab_place start, const char *nam
                 found =
                     find_inside(member->type, start, name + matched + 1, length - matched - 1, out);
         }
-        start = place_after(member->type, start);
+        start = spot_after(member->type, start);
     }
     return found;
 }
 
 bool slab_field_find(const slab_type *type, const char *name, size_t length, slab_field *out)
 {
-    return find_inside(type, (slab_place){0}, name, length, out);
+    return find_inside(type, (slab_spot){0}, name, length, out);
 }
 
 /* The innermost compound that a dotted name gets to. */
@@ -114,11 +114,11 @@ const uint8_t *slab_rows_index(slab_rows *rows, const slab_type *type, const uin
     return bytes;
 }
 
-void slab_rows_gather(const slab_rows *rows, slab_place place, size_t size, uint8_t *to)
+void slab_rows_gather(const slab_rows *rows, slab_spot spot, size_t size, uint8_t *to)
 {
     const slab_rows own = *rows; /* which the stores below cannot be feared to change */
     for (size_t row = 0; row < own.count; row++)
-        slab_copy_value(to + row * size, slab_rows_at(&own, row, place), size);
+        slab_copy_value(to + row * size, slab_rows_at(&own, row, spot), size);
 }
 
 /* Every row is copied, and the next overwrites it if it is dropped: no branch to mispredict. */

@@ -11,15 +11,15 @@
 
 typedef struct {
     size_t anchor, offset;
-} slab_place;
+} slab_spot;
 
 /* A member at any depth, or the whole element. */
 typedef struct {
     const slab_type *type;
-    slab_place start, end;
+    slab_spot start, end;
 } slab_field;
 
-slab_field slab_field_at(const slab_type *type, slab_place start);
+slab_field slab_field_at(const slab_type *type, slab_spot start);
 slab_field slab_field_whole(const slab_type *type);
 /* By name, with dots between levels; a name that itself holds dots comes first. Leaves `out`
  * alone if there is none. */
@@ -36,15 +36,15 @@ typedef struct {
     size_t width, count;
 } slab_rows;
 
-static inline const uint8_t *slab_rows_at(const slab_rows *rows, size_t row, slab_place place)
+static inline const uint8_t *slab_rows_at(const slab_rows *rows, size_t row, slab_spot spot)
 {
-    return rows->anchors[row * rows->width + place.anchor] + place.offset;
+    return rows->anchors[row * rows->width + spot.anchor] + spot.offset;
 }
 
 /* Sets the anchors of `rows->count` adjacent rows, and gives their end. */
 const uint8_t *slab_rows_index(slab_rows *rows, const slab_type *type, const uint8_t *bytes);
-/* Copies `size` bytes from that place in each row, side by side. */
-void slab_rows_gather(const slab_rows *rows, slab_place place, size_t size, uint8_t *to);
+/* Copies `size` bytes from that spot in each row, side by side. */
+void slab_rows_gather(const slab_rows *rows, slab_spot spot, size_t size, uint8_t *to);
 /* Removes the rows whose flag is set. */
 void slab_rows_drop(slab_rows *rows, const uint8_t *flags);
 
