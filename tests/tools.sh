@@ -55,7 +55,7 @@ need_packages() {
 
 # Debian's npm would displace one that came with another Node.js.
 need_build_tools() {
-    need_packages "${build_packages[@]}" "$@"
+    need_packages "${build_packages[@]}"
     command -v npm >/dev/null || need_packages npm ca-certificates
 }
 

@@ -110,22 +110,22 @@ static void show_number(const cli_option *option, uint64_t number, char *to, siz
 static slab_status parse_number(const cli_option *option, const char *text, uint64_t *out,
                                 slab_error *err)
 {
-    static const struct {
-        bool (*parse)(const char *text, uint64_t *out);
-        const char *description;
-    } kinds[] = {
-        [CLI_SWITCH] = {cli_parse_switch, "true or false, or a number"},
-        [CLI_COUNT] = {cli_parse_count, "a whole number"},
-        [CLI_SIZE] = {cli_parse_size, "a size such as 256M, 256MB or 1.5GiB,"},
-        [CLI_SECONDS] = {cli_parse_seconds, "a time such as 90, 90s or 2m, in whole seconds"},
-    };
-    if (kinds[option->kind].parse(text, out) && *out >= option->least && *out <= option->most)
+    bool (*parse)(const char *text, uint64_t *out) = cli_parse_count;
+    const char *description = "a whole number";
+    if (option->kind == CLI_SIZE) {
+        parse = cli_parse_size;
+        description = "a size such as 256M, 256MB or 1.5GiB,";
+    } else if (option->kind == CLI_SECONDS) {
+        parse = cli_parse_seconds;
+        description = "a time such as 90, 90s or 2m, in whole seconds";
+    }
+    if (parse(text, out) && *out >= option->least && *out <= option->most)
         return SLAB_OK;
     char least[32], most[32];
     show_number(option, option->least, least, sizeof least);
     show_number(option, option->most, most, sizeof most);
-    return slab_fail(err, SLAB_INVALID, "expected %s from %s to %s, not '%s'",
-                     kinds[option->kind].description, least, most, text);
+    return slab_fail(err, SLAB_INVALID, "expected %s from %s to %s, not '%s'", description, least,
+                     most, text);
 }
 
 slab_status cli_assign(cli_settings *settings, const cli_option *option, const char *text,
@@ -140,8 +140,12 @@ slab_status cli_assign(cli_settings *settings, const cli_option *option, const c
         return SLAB_OK;
     }
     uint64_t number = 0;
-    SLAB_TRY(
-        (option->kind == CLI_CHOICE ? parse_choice : parse_number)(option, text, &number, err));
+    if (option->kind == CLI_CHOICE)
+        SLAB_TRY(parse_choice(option, text, &number, err));
+    else if (option->kind != CLI_SWITCH)
+        SLAB_TRY(parse_number(option, text, &number, err));
+    else if (!cli_parse_switch(text, &number))
+        return slab_fail(err, SLAB_INVALID, "expected true or false, not '%s'", text);
     store(settings, option, &number);
     return SLAB_OK;
 }

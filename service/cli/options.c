@@ -42,7 +42,7 @@ static const cli_option access[] = {
      .help = "On loopback, answer to this Host name too; repeatable", .tidy = cli_tidy_host,
      .accepts = "a host name such as data.example.org"},
     {"follow-symlinks", NULL, CLI_SWITCH, FIELD(catalog.follow_symlinks),
-     .help = "Trust symbolic links that lead out of the root", RANGE(0, 1)},
+     .help = "Trust symbolic links that lead out of the root"},
     {0},
 };
 
