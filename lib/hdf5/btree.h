@@ -80,9 +80,9 @@ typedef struct {
     unsigned split_percent, merge_percent;
     h5_btree2_pointer root; /* its address is H5_UNDEFINED in an empty tree */
     struct {
-        uint64_t most_records; /* in one node */
-        unsigned total_width;  /* of `total_records` in a pointer to such a node */
-    } levels[H5_BTREE2_MAX_DEPTH + 1];
+        uint64_t most_records;         /* in one node */
+        unsigned total_width;          /* of `total_records` in a pointer to such a node */
+    } levels[H5_BTREE2_MAX_DEPTH + 1]; /* up to the root, and at least two */
 } h5_btree2;
 
 typedef struct {

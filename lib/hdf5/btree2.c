@@ -45,7 +45,7 @@ static slab_status measure_levels(const slab_file *file, h5_btree2 *tree, slab_e
         return slab_corrupt(err, tree->address, "B-tree header claims the absurd depth %" PRIu64,
                             tree->root.depth);
     uint64_t most_below = 0;
-    for (uint64_t depth = 0; depth <= tree->root.depth; depth++) {
+    for (uint64_t depth = 0; depth <= slab_max(tree->root.depth, 1); depth++) {
         size_t pointer = pointer_size(file, tree, depth);
         if (!tree->record_size || tree->node_size < NODE_OVERHEAD + tree->record_size + 2 * pointer)
             return slab_corrupt(err, tree->address,

@@ -16,7 +16,8 @@ slab_status h5_dense_parse(const slab_file *file, const h5_message *info, h5_den
     uint64_t flags = slab_cursor_uint(&c, 1);
     if (flags & TRACKS_ORDER)
         slab_cursor_take(&c, links ? 8 : 2); /* the highest so far */
-    out->holds = links ? H5_LINK_MESSAGE : H5_ATTRIBUTE_MESSAGE;
+    out->name_type = links ? H5_LINK_NAME_RECORDS : H5_ATTRIBUTE_NAME_RECORDS;
+    out->order_type = links ? H5_LINK_ORDER_RECORDS : H5_ATTRIBUTE_ORDER_RECORDS;
     out->heap = h5_address(file, &c);
     out->name_index = h5_address(file, &c);
     out->order_index = flags & INDEXES_ORDER ? h5_address(file, &c) : H5_UNDEFINED;
@@ -89,7 +90,7 @@ static slab_status walk_index(const h5_dense *dense, const h5_message_walk *walk
 {
     index_walk index = {
         .walk = walk,
-        .type = walk->type == H5_LINK_MESSAGE ? H5_LINK_NAME_RECORDS : H5_ATTRIBUTE_NAME_RECORDS,
+        .type = dense->name_type,
         .hash = walk->name ? h5_checksum(walk->name, strlen(walk->name)) : 0,
     };
     h5_walk records = {.locate = walk->name ? locate_hash : NULL,

@@ -8,8 +8,8 @@
 
 /* A link info or attribute info message. Any address may be H5_UNDEFINED. */
 typedef struct {
-    h5_message_type holds; /* links or attributes */
     uint64_t heap, name_index, order_index;
+    h5_btree2_type name_type, order_type;
 } h5_dense;
 
 /* A record of one of the indexes. */

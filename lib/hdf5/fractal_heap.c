@@ -86,7 +86,9 @@ static slab_status read_header(const request *wanted, h5_fractal_heap *heap, sla
     uint64_t largest_object = slab_cursor_uint(&c, 4);
     h5_length(file, &c); /* the next huge key */
     heap->huge_tree = h5_address(file, &c);
-    slab_cursor_take(&c, 9 * superblock->length_size + superblock->offset_size); /* bookkeeping */
+    h5_length(file, &c); /* the amount of free space */
+    heap->free_space = h5_address(file, &c);
+    slab_cursor_take(&c, 8 * (uint64_t)superblock->length_size); /* more such bookkeeping */
     SLAB_TRY(read_table(file, &c, largest_object, heap, err));
     if (filtered) {
         heap->root.stored_size = h5_length(file, &c);

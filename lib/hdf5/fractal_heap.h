@@ -19,6 +19,7 @@ typedef struct {
     uint64_t address;
     size_t id_size;
     h5_pipeline pipeline;
+    uint64_t free_space; /* its manager, which only writers need; or H5_UNDEFINED */
 
     uint64_t huge_tree; /* H5_UNDEFINED if there is none */
     h5_btree2_type huge_type;

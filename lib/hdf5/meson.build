@@ -18,4 +18,14 @@ lib_sources += files(
   'shared.c',
   'superblock.c',
   'symbol_table.c',
+  'inspect/bookkeeping.c',
+  'inspect/document.c',
+  'inspect/inspection.c',
+  'inspect/messages.c',
+  'inspect/nodes.c',
+  'inspect/records.c',
+  'inspect/trees.c',
+  'inspect/verify.c',
+  'inspect/verify_data.c',
 )
+lib_dependencies += jansson

@@ -121,6 +121,13 @@ slab_status h5_paths_load(slab_session *session, const slab_file *file, const h5
     return slab_cache_get(file->scope, &key, &(search){.session = session, .file = file}, out, err);
 }
 
+slab_status h5_paths_damage(const h5_paths *paths, slab_error *err)
+{
+    if (paths->damage.kind != SLAB_OK)
+        *err = paths->damage;
+    return paths->damage.kind;
+}
+
 size_t h5_paths_count(const h5_paths *paths)
 {
     return paths->numbers.count;
@@ -157,8 +164,7 @@ slab_status h5_paths_find(const h5_paths *paths, uint64_t address, slab_arena *a
         *out = build_path(paths->entries, number, arena);
         return *out ? SLAB_OK : slab_no_memory(err);
     }
-    if (paths->damage.kind == SLAB_OK)
+    if (h5_paths_damage(paths, err) == SLAB_OK)
         return SLAB_OK;
-    *err = paths->damage;
     return slab_error_prefix(err, "looking for the target of a reference");
 }

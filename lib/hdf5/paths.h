@@ -13,6 +13,8 @@ slab_status h5_paths_load(slab_session *session, const slab_file *file, const h5
  * the one that libhdf5 gives. Fails if the object may lie in a group that is damaged. */
 slab_status h5_paths_find(const h5_paths *paths, uint64_t address, slab_arena *arena,
                           const char **out, slab_error *err);
+/* Fails as the first object did that could not be searched, if there was one. */
+slab_status h5_paths_damage(const h5_paths *paths, slab_error *err);
 /* The objects that were found, the root first. */
 size_t h5_paths_count(const h5_paths *paths);
 uint64_t h5_paths_address(const h5_paths *paths, size_t index);

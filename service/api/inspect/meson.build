@@ -1,1 +1,1 @@
-service_sources += files()
+service_sources += files('inspect.c')
