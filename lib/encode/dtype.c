@@ -114,9 +114,9 @@ void slab_json_dtype(slab_chain *out, const slab_type *type)
         slab_put_char(out, ']');
     } else if (type->size == 0) {
         slab_chain_text(out, "\"|O\"");
-    } else { /* (2,3,)<f4 */
+    } else { /* (2,3)<f4, but (3,)<f4 */
         slab_chain_text(out, "\"(");
-        slab_put_array_axes(out, type);
+        put_axes(out, type, type->rank == 1 && type->base == element);
         slab_put_char(out, ')');
         put_code(out, element);
         slab_put_char(out, '"');

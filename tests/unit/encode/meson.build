@@ -1,1 +1,2 @@
-tests = []
+tests = ['numbers', 'json', 'csv', 'binary', 'png']
+shared = files('harness.c')
