@@ -1,10 +1,8 @@
 /* format=csv: RFC 4180 in UTF-8. A compound, complex number or array spreads over columns, named
  * by the path to each: position.x, z.r, samples.0. A sequence is one cell that holds its JSON. */
-#include "base/arena.h"
 #include "base/checked.h"
 #include "encode/dtype.h"
-#include "encode/number.h"
-#include "encode/text.h"
+#include "encode/plan.h"
 #include "slab/effort.h"
 #include "slab/json.h"
 #include "slab/parameter.h"
@@ -15,12 +13,15 @@ static const slab_notation plain_notation = {"NaN", "Infinity", "-Infinity", fal
 /* What numpy.savetxt writes, but for its needless digits. */
 static const slab_notation h5grove_notation = {"nan", "inf", "-inf", true, "\n"};
 
+enum {
+    ESCAPE = 1 << 0, /* keep spreadsheets from running text as a formula */
+    ONE_COLUMN = 1 << 1,
+    H5GROVE = 1 << 2,
+};
+
 typedef struct {
     slab_ref ref;
-    const slab_notation *notation;
-    bool escape;      /* keep spreadsheets from running text as a formula */
-    bool truth_words; /* booleans are true and false, not 1 and 0 */
-    bool one_column;
+    slab_text_plan plan;
     uint64_t width; /* elements in a row */
     slab_bytes header;
 } csv_table;
@@ -56,15 +57,15 @@ static void put_characters(slab_chain *out, slab_bytes text)
     }
 }
 
-static void put_text(slab_chain *out, const csv_table *table, slab_bytes text)
+static void put_text(slab_chain *out, unsigned style, slab_bytes text)
 {
     size_t plain = slab_plain_length(text.bytes, text.size, ',');
     /* Readers skip a line that is empty or all spaces. */
-    bool quoted = (table->one_column && (text.size == 0 || text.bytes[0] <= ' ')) ||
+    bool quoted = (style & ONE_COLUMN && (text.size == 0 || text.bytes[0] <= ' ')) ||
                   has_delimiter((slab_bytes){text.bytes + plain, text.size - plain});
     if (quoted)
         slab_put_char(out, '"');
-    if (table->escape && is_formula(text))
+    if (style & ESCAPE && is_formula(text))
         slab_put_char(out, '\'');
     slab_chain_write(out, text.bytes, plain);
     put_characters(out, (slab_bytes){text.bytes + plain, text.size - plain});
@@ -73,11 +74,11 @@ static void put_text(slab_chain *out, const csv_table *table, slab_bytes text)
 }
 
 /* Makes a cell of `text`, and clears it. */
-static void put_gathered(slab_chain *out, const csv_table *table, slab_chain *text)
+static void put_gathered(slab_chain *out, unsigned style, slab_chain *text)
 {
     const uint8_t *bytes = slab_chain_flatten(text);
     if (bytes)
-        put_text(out, table, (slab_bytes){bytes, text->length});
+        put_text(out, style, (slab_bytes){bytes, text->length});
     else
         out->failed = true;
     slab_chain_clear(text);
@@ -93,66 +94,92 @@ static slab_bytes bare_reference(slab_bytes json)
     return json;
 }
 
-static const uint8_t *put_content(slab_chain *out, const csv_table *table, const slab_type *type,
-                                  const uint8_t *from)
+static const uint8_t *write_text(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
+{
+    slab_bytes text = slab_take_content(plan->type, &from);
+    put_text(out, plan->style, plan->type->kind == SLAB_REFERENCE ? bare_reference(text) : text);
+    return from;
+}
+
+static const uint8_t *write_encoded(slab_chain *out, const slab_text_plan *plan,
+                                    const uint8_t *from)
 {
     const uint8_t *next = from;
-    slab_bytes content = slab_take_content(type, &next);
-    if (type->kind == SLAB_STRING || type->kind == SLAB_REFERENCE) {
-        put_text(out, table, type->kind == SLAB_STRING ? content : bare_reference(content));
-        return next;
-    }
+    slab_bytes content = slab_take_content(plan->type, &next);
     slab_chain text = {0};
-    if (type->kind == SLAB_OPAQUE)
+    if (plan->type->kind == SLAB_OPAQUE)
         slab_put_base64(&text, content);
     else
-        slab_json_values(&text, type, NULL, from, SLAB_JSON_PLAIN);
-    put_gathered(out, table, &text);
+        slab_json_values(&text, plan->type, NULL, from, SLAB_JSON_PLAIN);
+    put_gathered(out, plan->style, &text);
     return next;
 }
 
 /* Columns */
 
-/* How many parts a value spreads into; 0 if it is one cell. */
-static size_t count_parts(const slab_type *type)
+/* `count` values from `column` of a row of `width`, with what parts them. */
+static const uint8_t *write_rows(slab_chain *out, const slab_text_plan *plan, const uint8_t *from,
+                                 uint64_t count, uint64_t column, uint64_t width)
 {
-    if (type->kind == SLAB_COMPOUND || type->kind == SLAB_ARRAY)
-        return type->count;
-    return type->kind == SLAB_COMPLEX ? 2 : 0;
+    const char *row_break = plan->notation->row_break;
+    if (plan->write == slab_write_number) {
+        slab_print_numbers(out, plan->type->number, from, count, column, width, plan->notation);
+        return from + count * plan->type->size;
+    }
+    if (width == 1)
+        return slab_write_values(out, plan, from, count, row_break);
+    for (; count > width - column; count -= width - column, column = 0) {
+        from = slab_write_values(out, plan, from, width - column, ",");
+        slab_chain_text(out, row_break);
+    }
+    return slab_write_values(out, plan, from, count, ",");
 }
 
-static const slab_type *part_type(const slab_type *type, size_t index)
+static const uint8_t *write_array(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
-    return type->kind == SLAB_COMPOUND ? type->members[index].type : type->base;
+    return write_rows(out, plan->parts, from, plan->type->count, 0, UINT64_MAX);
+}
+
+static void put_lead(slab_chain *out, const slab_text_plan *plan, size_t index)
+{
+    if (index > 0 && index < slab_count_parts(plan->type))
+        slab_put_char(out, ',');
+}
+
+static bool prepare(slab_text_plan *plan, const slab_type *type, unsigned style, slab_arena *arena)
+{
+    *plan = (slab_text_plan){.type = type,
+                             .style = style,
+                             .notation = style & H5GROVE ? &h5grove_notation : &plain_notation};
+    switch (type->kind) {
+    case SLAB_COMPOUND:
+    case SLAB_COMPLEX:
+        return slab_prepare_members(plan, prepare, put_lead, arena);
+    case SLAB_ARRAY:
+        plan->write = write_array;
+        return slab_prepare_base(plan, prepare, arena);
+    case SLAB_STRING:
+    case SLAB_REFERENCE:
+        plan->write = write_text;
+        return true;
+    case SLAB_OPAQUE:
+    case SLAB_SEQUENCE:
+        plan->write = write_encoded;
+        return true;
+    default:
+        plan->write = type->boolean && !(style & H5GROVE) ? slab_write_boolean : slab_write_number;
+        return true;
+    }
 }
 
 static bool is_one_column(const slab_type *type)
 {
-    while (count_parts(type) == 1)
-        type = part_type(type, 0);
-    return count_parts(type) == 0;
+    while (slab_count_parts(type) == 1)
+        type = slab_part_type(type, 0);
+    return slab_count_parts(type) == 0;
 }
 
-/* Writes the cells of one value, and returns the address of the next. */
-static const uint8_t *put_cells(slab_chain *out, const csv_table *table, const slab_type *type,
-                                const uint8_t *from)
-{
-    if (type->boolean && table->truth_words) {
-        slab_put_boolean(out, from, type->size);
-        return from + type->size;
-    }
-    if (type->number) {
-        slab_print_number(out, type->number, from, table->notation);
-        return from + type->size;
-    }
-    size_t parts = count_parts(type);
-    for (size_t i = 0; i < parts; i++) {
-        if (i)
-            slab_put_char(out, ',');
-        from = put_cells(out, table, part_type(type, i), from);
-    }
-    return parts ? from : put_content(out, table, type, from);
-}
+/* The header row */
 
 /* Part `index` of `type`, which `outer` leads to. */
 typedef struct column_path {
@@ -178,15 +205,16 @@ static void put_path(slab_chain *out, const column_path *path)
 static slab_status put_names(slab_chain *out, const csv_table *table, const slab_type *type,
                              const column_path *outer, slab_error *err)
 {
-    for (size_t i = 0; i < count_parts(type); i++) {
+    for (size_t i = 0; i < slab_count_parts(type); i++) {
         if (i)
             slab_put_char(out, ',');
-        SLAB_TRY(put_names(out, table, part_type(type, i), &(column_path){outer, type, i}, err));
+        SLAB_TRY(
+            put_names(out, table, slab_part_type(type, i), &(column_path){outer, type, i}, err));
     }
-    if (count_parts(type) == 0 && outer) {
+    if (slab_count_parts(type) == 0 && outer) {
         slab_chain name = {0};
         put_path(&name, outer);
-        put_gathered(out, table, &name);
+        put_gathered(out, table->plan.style, &name);
         SLAB_TRY(slab_effort_expect(COLUMN_NANOSECONDS, err));
     }
     if (out->length > LONGEST_HEADER)
@@ -203,7 +231,7 @@ static slab_status make_header(csv_table *table, const slab_stream_info *info, s
     slab_chain names = {0};
     slab_status status =
         put_names(&names, table, info->shape.rank == 2 ? &row : row.base, NULL, err);
-    slab_chain_text(&names, table->notation->row_break);
+    slab_chain_text(&names, table->plan.notation->row_break);
     uint8_t *bytes =
         names.failed ? NULL : slab_arena_alloc(slab_shared_arena(table), names.length, 1);
     if (bytes)
@@ -229,13 +257,14 @@ static slab_status open_csv(slab_encoding *encoding, slab_error *err)
     csv_table *table = encoding->state = slab_shared_new(sizeof *table);
     if (!table)
         return slab_no_memory(err);
-    table->notation = query->h5grove ? &h5grove_notation : &plain_notation;
-    table->escape = !query->escape;
-    table->truth_words = !query->h5grove;
     table->width = info->shape.rank == 2 ? info->shape.dims[1] : 1;
-    table->one_column = table->width == 1 && is_one_column(info->type);
+    unsigned style = (query->escape ? 0 : ESCAPE) | (query->h5grove ? H5GROVE : 0) |
+                     (table->width == 1 && is_one_column(info->type) ? ONE_COLUMN : 0);
+    if (!prepare(&table->plan, info->type, style, slab_shared_arena(table)))
+        return slab_no_memory(err);
     slab_open_text(encoding, "text/csv; charset=utf-8");
-    bool named = count_parts(slab_array_element(info->type)) && table->width && !query->h5grove;
+    bool named =
+        slab_count_parts(slab_array_element(info->type)) && table->width && !query->h5grove;
     return named ? make_header(table, info, err) : SLAB_OK;
 }
 
@@ -245,32 +274,12 @@ static void begin_csv(slab_encoding *encoding, slab_chain *out)
     slab_chain_write(out, table->header.bytes, table->header.size);
 }
 
-/* Returns the column that comes next. */
-static uint64_t end_element(slab_chain *out, const csv_table *table, uint64_t column)
-{
-    if (column + 1 < table->width) {
-        slab_put_char(out, ',');
-        return column + 1;
-    }
-    slab_chain_text(out, table->notation->row_break);
-    return 0;
-}
-
 static void write_elements(const slab_encoding *encoding, const uint8_t *from, uint64_t position,
                            uint64_t count, slab_chain *out)
 {
     const csv_table *table = encoding->state;
-    const slab_type *type = encoding->info->type;
-    uint64_t column = position % table->width;
-    if (type->number && !type->boolean) {
-        slab_print_numbers(out, type->number, from, count, column, table->width, table->notation);
-        end_element(out, table, (position + count - 1) % table->width);
-        return;
-    }
-    while (count--) {
-        from = put_cells(out, table, type, from);
-        column = end_element(out, table, column);
-    }
+    write_rows(out, &table->plan, from, count, position % table->width, table->width);
+    slab_chain_text(out, (position + count) % table->width ? "," : table->plan.notation->row_break);
 }
 
 static slab_status write_csv(slab_encoding *encoding, slab_batch *batch, slab_chain *out,

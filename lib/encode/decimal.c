@@ -41,22 +41,22 @@ static slab_decimal shortest(uint64_t significand, int binary, bool lopsided, ui
     return (slab_decimal){digits / 10, (unsigned)(digits % 10), exponent + 1};
 }
 
-slab_decimal slab_decimal_exactly(uint64_t fraction, unsigned stored_exponent, bool single)
+slab_decimal slab_decimal_of(uint64_t bits, bool single)
 {
     slab_float_format format = single ? SLAB_BINARY32 : SLAB_BINARY64;
-    if (stored_exponent == 0 && fraction == 0)
-        return (slab_decimal){.exponent = single ? 0 : -8}; /* the point follows eight zeros */
-    if (stored_exponent == (1U << format.exponent_bits) - 1)
+    unsigned all_ones = (1U << format.exponent_bits) - 1;
+    unsigned stored_exponent = (unsigned)(bits >> format.fraction_bits) & all_ones;
+    uint64_t fraction = bits & ((UINT64_C(1) << format.fraction_bits) - 1);
+    if (stored_exponent == all_ones)
         return (slab_decimal){.exponent = fraction ? SLAB_NOT_A_NUMBER : SLAB_INFINITE};
     /* Python and JavaScript parse to a double and narrow that. This is the only float32 whose
      * shortest form, 7.038531e-26, is then rounded twice to its neighbour; it gets a digit more. */
     if (single && stored_exponent == 0x2b && fraction == 0x2e43fd)
         return (slab_decimal){7038530, 7, -32};
 
-    uint64_t least_head = single ? 1 : 100000000;
     int offset = slab_exponent_offset(format);
     if (stored_exponent == 0)
-        return shortest(fraction, 1 + offset, false, least_head);
+        return shortest(fraction, 1 + offset, false, format.least_head);
     return shortest(fraction | UINT64_C(1) << format.fraction_bits, (int)stored_exponent + offset,
-                    fraction == 0 && stored_exponent > 1, least_head);
+                    fraction == 0 && stored_exponent > 1, format.least_head);
 }

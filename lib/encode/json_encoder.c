@@ -9,7 +9,7 @@
 
 typedef struct {
     slab_ref ref;
-    slab_json_plan plan;
+    slab_text_plan plan;
     bool hollow; /* the shape has no elements */
 } json_state;
 

@@ -4,7 +4,6 @@
 #include "slab/json.h"
 
 enum {
-    LEAD_COPY = 16,       /* a lead is copied in units of this, and so is padded */
     SHORTEST_RUN = 4,     /* fewer numbers are quicker one at a time */
     MOST_HOLLOW = 100000, /* empty arrays in one value of a document */
     WITHIN_PARTS = 1 << 8 /* a style of our own: inside a compound or complex number */
@@ -15,35 +14,22 @@ static const slab_notation h5grove_notation = {"null", "null", "null", false, "]
 /* h5grove turns the parts of a value into Python's floats, which are doubles. */
 static const slab_notation h5grove_parts_notation = {"null", "null", "null", true, "],["};
 
-static const uint8_t *write_number(slab_chain *out, const slab_json_plan *plan, const uint8_t *from)
-{
-    slab_print_number(out, plan->type->number, from, plan->notation);
-    return from + plan->type->size;
-}
-
-static const uint8_t *write_quoted(slab_chain *out, const slab_json_plan *plan, const uint8_t *from)
+static const uint8_t *write_quoted(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
     slab_put_char(out, '"');
-    from = write_number(out, plan, from);
+    from = slab_write_number(out, plan, from);
     slab_put_char(out, '"');
     return from;
 }
 
-static const uint8_t *write_boolean(slab_chain *out, const slab_json_plan *plan,
-                                    const uint8_t *from)
-{
-    slab_put_boolean(out, from, plan->type->size);
-    return from + plan->type->size;
-}
-
-static const uint8_t *write_string(slab_chain *out, const slab_json_plan *plan, const uint8_t *from)
+static const uint8_t *write_string(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
     slab_bytes text = slab_take_content(plan->type, &from);
     slab_json_bytes(out, text.bytes, text.size, plan->style);
     return from;
 }
 
-static const uint8_t *write_base64(slab_chain *out, const slab_json_plan *plan, const uint8_t *from)
+static const uint8_t *write_base64(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
     slab_put_char(out, '"');
     slab_put_base64(out, slab_take_content(plan->type, &from));
@@ -52,7 +38,7 @@ static const uint8_t *write_base64(slab_chain *out, const slab_json_plan *plan, 
 }
 
 /* Its content is JSON already. h5grove gives Python's name for it instead. */
-static const uint8_t *write_reference(slab_chain *out, const slab_json_plan *plan,
+static const uint8_t *write_reference(slab_chain *out, const slab_text_plan *plan,
                                       const uint8_t *from)
 {
     slab_bytes text = slab_take_content(plan->type, &from);
@@ -68,24 +54,7 @@ static const uint8_t *write_reference(slab_chain *out, const slab_json_plan *pla
     return from;
 }
 
-static const uint8_t *write_members(slab_chain *out, const slab_json_plan *plan,
-                                    const uint8_t *from)
-{
-    const slab_json_plan *member = plan->parts;
-    for (;; member++) {
-        uint8_t *to = slab_chain_reserve(out, member->lead.size + LEAD_COPY);
-        if (to) {
-            for (size_t done = 0; done < member->lead.size; done += LEAD_COPY)
-                memcpy(to + done, member->lead.bytes + done, LEAD_COPY);
-            slab_chain_commit(out, member->lead.size);
-        }
-        if (!member->write) /* the extra one at the end, whose lead closes the value */
-            return from;
-        from = member->write(out, member, from);
-    }
-}
-
-static const uint8_t *write_nested(slab_chain *out, const slab_json_plan *element, unsigned rank,
+static const uint8_t *write_nested(slab_chain *out, const slab_text_plan *element, unsigned rank,
                                    const uint64_t *dims, uint64_t count, const uint8_t *from)
 {
     slab_json_brackets(out, '[', rank);
@@ -94,19 +63,13 @@ static const uint8_t *write_nested(slab_chain *out, const slab_json_plan *elemen
     return from;
 }
 
-static const uint8_t *write_complex(slab_chain *out, const slab_json_plan *plan,
-                                    const uint8_t *from)
-{
-    return write_nested(out, plan->parts, 1, &(uint64_t){2}, 2, from);
-}
-
-static const uint8_t *write_array(slab_chain *out, const slab_json_plan *plan, const uint8_t *from)
+static const uint8_t *write_array(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
     const slab_type *type = plan->type;
     return write_nested(out, plan->parts, type->rank, type->dims, type->count, from);
 }
 
-static const uint8_t *write_sequence(slab_chain *out, const slab_json_plan *plan,
+static const uint8_t *write_sequence(slab_chain *out, const slab_text_plan *plan,
                                      const uint8_t *from)
 {
     const slab_type *base = plan->type->base;
@@ -118,89 +81,50 @@ static const uint8_t *write_sequence(slab_chain *out, const slab_json_plan *plan
     return from;
 }
 
-/* The lead of member `index`, or after the last the closing bracket. */
-static void put_lead(slab_chain *out, const slab_type *type, size_t index, unsigned style)
+static void put_lead(slab_chain *out, const slab_text_plan *plan, size_t index)
 {
-    const char *brackets = style & SLAB_JSON_H5GROVE ? "[]" : "{}";
+    const slab_type *type = plan->type;
+    bool named = !(plan->style & SLAB_JSON_H5GROVE) && !slab_complex_part(type);
     if (index == 0)
-        slab_put_char(out, brackets[0]);
-    if (index == type->count) {
-        slab_put_char(out, brackets[1]);
+        slab_put_char(out, named ? '{' : '[');
+    if (index == slab_count_parts(type)) {
+        slab_put_char(out, named ? '}' : ']');
         return;
     }
     if (index)
         slab_put_char(out, ',');
-    if (!(style & SLAB_JSON_H5GROVE)) {
-        slab_json_bytes(out, type->members[index].name, strlen(type->members[index].name), style);
+    if (named) {
+        slab_json_bytes(out, type->members[index].name, strlen(type->members[index].name),
+                        plan->style);
         slab_put_char(out, ':');
     }
 }
 
-static bool prepare_leads(slab_json_plan *plan, slab_arena *arena)
-{
-    slab_chain leads = {0};
-    for (size_t i = 0; i <= plan->type->count; i++) {
-        uint64_t start = leads.length;
-        put_lead(&leads, plan->type, i, plan->style);
-        plan->parts[i].lead.size = leads.length - start;
-    }
-    uint8_t *bytes = leads.failed ? NULL : slab_arena_alloc(arena, leads.length + LEAD_COPY, 1);
-    bool prepared = bytes != NULL;
-    for (size_t i = 0; prepared && i <= plan->type->count; i++) {
-        plan->parts[i].lead.bytes = bytes;
-        bytes += slab_chain_read(&leads, bytes, plan->parts[i].lead.size);
-    }
-    slab_chain_clear(&leads);
-    return prepared;
-}
-
-static bool prepare_members(slab_json_plan *plan, slab_arena *arena)
-{
-    const slab_type *type = plan->type;
-    plan->write = write_members;
-    plan->parts = slab_arena_alloc(arena, type->count + 1, sizeof *plan->parts);
-    if (!plan->parts)
-        return false;
-    for (size_t i = 0; i < type->count; i++)
-        if (!slab_json_prepare(&plan->parts[i], type->members[i].type, plan->style | WITHIN_PARTS,
-                               arena))
-            return false;
-    return prepare_leads(plan, arena);
-}
-
-static bool prepare_base(slab_json_plan *plan, const slab_type *base, unsigned style,
-                         slab_arena *arena)
-{
-    plan->parts = slab_arena_alloc(arena, 1, sizeof *plan->parts);
-    return plan->parts && slab_json_prepare(plan->parts, base, style, arena);
-}
-
-static void prepare_number(slab_json_plan *plan)
+static void prepare_number(slab_text_plan *plan)
 {
     slab_number number = plan->type->number;
     bool quoted = plan->style & SLAB_JSON_QUOTE_INT64 && (number == SLAB_I64 || number == SLAB_U64);
-    plan->write = plan->type->boolean ? write_boolean : quoted ? write_quoted : write_number;
+    plan->write = plan->type->boolean ? slab_write_boolean
+                  : quoted            ? write_quoted
+                                      : slab_write_number;
     plan->notation = &slab_json_notation;
     if (plan->style & SLAB_JSON_H5GROVE)
         plan->notation = plan->style & WITHIN_PARTS ? &h5grove_parts_notation : &h5grove_notation;
 }
 
-bool slab_json_prepare(slab_json_plan *plan, const slab_type *type, unsigned style,
+bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
                        slab_arena *arena)
 {
-    *plan = (slab_json_plan){.type = type, .style = style};
-    const slab_type *part = slab_complex_part(type);
-    if (part) {
-        plan->write = write_complex;
-        return prepare_base(plan, part, style | WITHIN_PARTS, arena);
-    }
+    *plan = (slab_text_plan){.type = type, .style = style};
     switch (type->kind) {
     case SLAB_COMPOUND:
-        return prepare_members(plan, arena);
+    case SLAB_COMPLEX:
+        plan->style |= WITHIN_PARTS;
+        return slab_prepare_members(plan, slab_json_prepare, put_lead, arena);
     case SLAB_ARRAY:
     case SLAB_SEQUENCE:
         plan->write = type->kind == SLAB_ARRAY ? write_array : write_sequence;
-        return prepare_base(plan, type->base, style, arena);
+        return slab_prepare_base(plan, slab_json_prepare, arena);
     case SLAB_STRING:
         plan->write = write_string;
         return true;
@@ -233,24 +157,12 @@ static void put_separator(slab_chain *out, unsigned rank, const uint64_t *dims, 
     slab_json_brackets(out, '[', ended);
 }
 
-/* Elements of one row. */
-static const uint8_t *write_each(slab_chain *out, const slab_json_plan *plan, const uint8_t *from,
-                                 uint64_t count)
-{
-    for (uint64_t i = 0; i < count; i++) {
-        if (i)
-            slab_put_char(out, ',');
-        from = plan->write(out, plan, from);
-    }
-    return from;
-}
-
-const uint8_t *slab_json_elements(slab_chain *out, const slab_json_plan *plan, unsigned rank,
+const uint8_t *slab_json_elements(slab_chain *out, const slab_text_plan *plan, unsigned rank,
                                   const uint64_t *dims, const uint8_t *from, uint64_t position,
                                   uint64_t count)
 {
     /* The number printer breaks rows itself, and so takes a whole plane at once. */
-    bool in_bulk = plan->write == write_number && count >= SHORTEST_RUN;
+    bool in_bulk = plan->write == slab_write_number && count >= SHORTEST_RUN;
     uint64_t width = rank > 1 ? dims[rank - 1] : UINT64_MAX;
     uint64_t period = !in_bulk ? width : rank > 2 ? width * dims[rank - 2] : UINT64_MAX;
     for (uint64_t end = position + count; position < end;) {
@@ -262,7 +174,7 @@ const uint8_t *slab_json_elements(slab_chain *out, const slab_json_plan *plan, u
                                plan->notation);
             from += run * plan->type->size;
         } else {
-            from = write_each(out, plan, from, run);
+            from = slab_write_values(out, plan, from, run, ",");
         }
         position += run;
     }
@@ -311,7 +223,7 @@ void slab_json_values(slab_chain *out, const slab_type *type, const slab_shape *
         return;
     }
     slab_arena arena = {0};
-    slab_json_plan plan;
+    slab_text_plan plan;
     if (!slab_json_prepare(&plan, type, style, &arena))
         out->failed = true;
     else if (shape)

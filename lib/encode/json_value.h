@@ -2,34 +2,19 @@
 #ifndef SLAB_ENCODE_JSON_VALUE_H
 #define SLAB_ENCODE_JSON_VALUE_H
 
-#include "base/arena.h"
-#include "encode/number.h"
-#include "encode/text.h"
+#include "encode/plan.h"
 
 extern const slab_notation slab_json_notation;
 
-typedef struct slab_json_plan slab_json_plan;
-
-/* How to write the values of one type, worked out once for all of them. */
-struct slab_json_plan {
-    /* Writes one value, and returns the address of the next. */
-    const uint8_t *(*write)(slab_chain *out, const slab_json_plan *plan, const uint8_t *from);
-    const slab_type *type;
-    unsigned style;
-    const slab_notation *notation;
-    slab_json_plan *parts; /* one per member, or one for the base type */
-    slab_bytes lead;       /* what precedes a member, such as ,"name": */
-};
-
 /* False without memory. Only a type that has parts takes any from the arena. */
-bool slab_json_prepare(slab_json_plan *plan, const slab_type *type, unsigned style,
+bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
                        slab_arena *arena);
 
 void slab_json_brackets(slab_chain *out, char bracket, unsigned count);
 
 /* `count` elements of an array, from number `position` on, each with the comma and brackets that
  * part it from the one before. The caller opens and closes the array with `rank` brackets. */
-const uint8_t *slab_json_elements(slab_chain *out, const slab_json_plan *plan, unsigned rank,
+const uint8_t *slab_json_elements(slab_chain *out, const slab_text_plan *plan, unsigned rank,
                                   const uint64_t *dims, const uint8_t *from, uint64_t position,
                                   uint64_t count);
 

@@ -34,18 +34,17 @@ static inline void slab_put_char(slab_chain *out, char character)
     slab_chain_write(out, &character, 1);
 }
 
-/* true or false, for an integer of `size` bytes. */
-static inline void slab_put_boolean(slab_chain *out, const uint8_t *from, size_t size)
+/* The parts of a compound, complex number or array; any other value has none. */
+static inline size_t slab_count_parts(const slab_type *type)
 {
-    bool value = from[0];
-    for (size_t i = 1; i < size; i++)
-        value |= from[i] != 0;
-    static const char words[2][8] = {"false", "true"};
-    uint8_t *to = slab_chain_reserve(out, sizeof words[0]);
-    if (to) {
-        memcpy(to, words[value], sizeof words[0]);
-        slab_chain_commit(out, 5 - (size_t)value);
-    }
+    if (type->kind == SLAB_COMPOUND || type->kind == SLAB_ARRAY)
+        return type->count;
+    return type->kind == SLAB_COMPLEX ? 2 : 0;
+}
+
+static inline const slab_type *slab_part_type(const slab_type *type, size_t index)
+{
+    return type->kind == SLAB_COMPOUND ? type->members[index].type : type->base;
 }
 
 /* How many leading bytes are printable ASCII other than the double quote and `special`. */

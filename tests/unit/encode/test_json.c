@@ -204,6 +204,41 @@ static void threads_change_nothing(void **state)
     slab_pool_free(pool);
 }
 
+/* One row at a time is never taken by columns. There are more of them than are printed ahead. */
+static void tables_are_the_same_by_columns(void **state)
+{
+    (void)state;
+    enum { ROWS = 150, MEMBERS = 300 };
+    slab_error err;
+    uint64_t seed = 3;
+    slab_member members[MEMBERS];
+    for (size_t i = 0; i < MEMBERS; i++)
+        members[i] =
+            (slab_member){.name = i % 2 ? "m" : "a rather long member name",
+                          .type = i % 12 == 5 ? &variable_string : slab_number_type(1 + i % 11)};
+    slab_chain values = {0};
+    for (size_t i = 0; i < ROWS * MEMBERS; i++) {
+        const slab_type *type = members[i % MEMBERS].type;
+        if (type == &variable_string)
+            put_counted(&values, "text", test_below(&seed, 5));
+        else
+            slab_chain_write(&values, &(uint64_t){test_random(&seed)}, type->size);
+    }
+    slab_type row = compound_of(members, MEMBERS);
+    for (int i = 0; i < 4; i++) {
+        trial whole =
+            json_of(&row, i / 2 ? SHAPE(ROWS) : SHAPE(2, ROWS / 2), slab_chain_flatten(&values));
+        whole.query.format = i % 2 ? "csv" : "json";
+        trial singly = whole;
+        singly.batch = 1;
+        assert_ok(run_trial(&whole, &err));
+        assert_ok(run_trial(&singly, &err));
+        expect_written(&whole.out, test_text(&singly.out));
+        slab_chain_clear(&singly.out);
+    }
+    slab_chain_clear(&values);
+}
+
 static void expect_dtype(const slab_type *type, const char *expected)
 {
     slab_chain out = {0};
@@ -269,6 +304,7 @@ int main(void)
         cmocka_unit_test(every_class_has_a_form),
         cmocka_unit_test(records_are_base64),
         cmocka_unit_test(threads_change_nothing),
+        cmocka_unit_test(tables_are_the_same_by_columns),
         cmocka_unit_test(dtypes_are_numpys),
         cmocka_unit_test(stored_types_are_described),
     };

@@ -1,0 +1,251 @@
+/* Floats as text: see printer.h for the passes, and decimal.h for the method.
+ *
+ * Scaling a float by 10^-(k+1) gives a whole `head` and a fractional `rest`. If a whole number is
+ * within reach, that is the decimal; otherwise the rest rounds to one more digit. This shortcut,
+ * after Yaoyuan Guo and Xiang JunBo, takes one multiplication. It is done with 32 bits of the
+ * rest, and whatever comes too near a border to be sure is left to slab_decimal_of. */
+#include "encode/decimal.h"
+#include "encode/printer.h"
+
+#include <stdlib.h>
+
+enum {
+    BLOCK = SLAB_NUMBER_BLOCK,
+    DOUBT = 32, /* in units of the last bit: above the error, which is under 12 */
+};
+
+typedef enum { ORDINARY, ZERO, LOPSIDED, EXTREME } float_kind;
+
+typedef struct {
+    uint32_t negative[BLOCK], kind[BLOCK], shift[BLOCK];
+    uint32_t rest[BLOCK], reach[BLOCK], doubtful[BLOCK]; /* reach: half of the interval's width */
+    /* The decimal, with its head as two words. */
+    uint32_t upper[BLOCK], lower[BLOCK], last[BLOCK];
+    int32_t exponent[BLOCK];
+    /* Its text: zeros before the first digit, digits that count, and digits before the point. */
+    int32_t zeros[BLOCK], count[BLOCK], point[BLOCK];
+    /* Without an exponent, if `length` is not 0: where it starts in the words, and its parts. */
+    int32_t start[BLOCK], whole[BLOCK], length[BLOCK];
+} floats;
+
+SLAB_INLINE size_t size_of(slab_float_format format)
+{
+    return (1 + format.exponent_bits + format.fraction_bits) / 8;
+}
+
+/* A decimal takes the words of its head, and one with its last digit and seven zeros. Those zeros
+ * also lead the next decimal. */
+SLAB_INLINE size_t span_of(slab_float_format format)
+{
+    return format.head_digits / 8 + 1;
+}
+
+SLAB_INLINE void classify(floats *block, size_t i, uint64_t bits, slab_float_format format)
+{
+    uint32_t all_ones = (1U << format.exponent_bits) - 1;
+    uint32_t top = (uint32_t)(bits >> format.fraction_bits), stored = top & all_ones;
+    uint64_t fraction = bits & ((UINT64_C(1) << format.fraction_bits) - 1);
+    bool plain = ((uint32_t)fraction | (uint32_t)(fraction >> 32)) == 0;
+    int binary = (int)stored + slab_exponent_offset(format);
+    block->negative[i] = top >> format.exponent_bits;
+    block->kind[i] = slab_pick(stored - 1 < all_ones - 1, slab_pick(plain, LOPSIDED, ORDINARY),
+                               slab_pick(plain & (stored == 0), ZERO, EXTREME));
+    block->exponent[i] = slab_log10_of_power_of_two(binary) + 1;
+    block->shift[i] =
+        (uint32_t)(-binary - slab_log2_of_power_of_ten(-block->exponent[i])); /* 1 to 4 */
+}
+
+/* Leaves the low bits of the whole head in `lower`, and `reach` unshifted. */
+SLAB_INLINE void scale(floats *block, size_t i, uint64_t bits, slab_float_format format)
+{
+    uint64_t implied = UINT64_C(1) << format.fraction_bits;
+    uint64_t factor = ((bits & (implied - 1)) | implied) << 4 >> block->shift[i];
+    slab_power power = slab_power_of_ten(-block->exponent[i]);
+    if (size_of(format) == 4)
+        power.low = 0;
+    slab_uint128 scaled = slab_power_times(power, factor);
+    uint64_t above = (uint64_t)(scaled >> 64);
+    block->upper[i] = size_of(format) == 4 ? 0 : (uint32_t)(above / (8 * SLAB_WORD_BASE));
+    block->lower[i] = (uint32_t)(above >> 3);
+    block->rest[i] = (uint32_t)(above << 29 | (uint64_t)scaled >> 35);
+    block->reach[i] = (uint32_t)(power.high >> 32);
+}
+
+SLAB_INLINE void decide(floats *block, size_t i, slab_float_format format)
+{
+    uint32_t rest = block->rest[i], reach = block->reach[i] >> block->shift[i];
+    uint32_t upwards = rest >> 31, gap = (rest ^ -upwards) + upwards; /* to a whole number */
+    uint32_t tenths = (rest >> 4) * 10 + (1U << 27);
+    bool head_suffices = gap < reach, zero = block->kind[i] == ZERO;
+    bool near_border = (gap - reach + DOUBT < 2 * DOUBT) | ((tenths + DOUBT) << 4 < 32 * DOUBT);
+    /* A lopsided interval reaches only half as far down. */
+    block->doubtful[i] = (near_border & !zero) | (block->kind[i] == EXTREME) |
+                         ((block->kind[i] == LOPSIDED) & (gap > reach / 4));
+
+    uint32_t lower = block->lower[i] - block->upper[i] * SLAB_WORD_BASE + (upwards & head_suffices);
+    bool carry = size_of(format) == 8 && lower == SLAB_WORD_BASE;
+    block->upper[i] = slab_pick(zero, 0, block->upper[i] + carry);
+    block->lower[i] = slab_pick(zero | carry, 0, lower);
+    block->last[i] = slab_pick(zero | head_suffices, 0, tenths >> 28);
+    /* Zero passes for the least head, with one digit before the point. */
+    uint32_t of_zero = size_of(format) == 4 ? -5U : -14U;
+    block->exponent[i] = (int32_t)slab_pick(zero, of_zero, (uint32_t)block->exponent[i]);
+}
+
+SLAB_INLINE void settle(floats *block, size_t i, uint64_t bits, slab_float_format format)
+{
+    slab_decimal decimal = slab_decimal_of(bits, size_of(format) == 4);
+    block->upper[i] = (uint32_t)(decimal.head / SLAB_WORD_BASE);
+    block->lower[i] = (uint32_t)(decimal.head % SLAB_WORD_BASE);
+    block->last[i] = decimal.last;
+    block->exponent[i] = decimal.exponent;
+}
+
+/* Takes `zeros` zeros off the word's end if it has them, and returns how many it took. Times the
+ * inverse of 5^zeros modulo 2^32 and rotated, a multiple of `power` gives its quotient, and any
+ * other number more than the greatest quotient. */
+SLAB_INLINE uint32_t strip(uint32_t *word, unsigned zeros, uint32_t power, uint32_t inverse)
+{
+    uint32_t product = *word * inverse, quotient = product >> zeros | product << (32 - zeros);
+    bool divisible = quotient < SLAB_WORD_BASE / power;
+    *word = slab_pick(divisible, quotient, *word);
+    return slab_pick(divisible, zeros, 0);
+}
+
+SLAB_INLINE void measure(floats *block, size_t i, slab_float_format format)
+{
+    bool single = size_of(format) == 4;
+    uint32_t lower = block->lower[i], head_digits = format.head_digits;
+    bool ends_early = !single && lower == 0;
+    uint32_t tail = slab_pick(ends_early, block->upper[i], lower);
+    uint32_t end = head_digits - slab_pick(ends_early, 8, 0);
+    end -= strip(&tail, 4, 10000, 0x3afb7e91);
+    end -= strip(&tail, 2, 100, 0xc28f5c29);
+    end -= strip(&tail, 1, 10, 0xcccccccd);
+    int32_t zeros = single ? (lower < 10000000) + (lower < 1000000) : block->upper[i] < 10000000;
+    block->zeros[i] = zeros;
+    block->count[i] = (int32_t)slab_pick(block->last[i], head_digits + 1, end) - zeros;
+    block->point[i] = (int32_t)head_digits - zeros + block->exponent[i];
+}
+
+/* No exponent from 0.0001, as in Python, to as far as the words reach. */
+SLAB_INLINE void lay_out(floats *block, size_t i, slab_float_format format)
+{
+    int32_t point = block->point[i], most = size_of(format) == 4 ? 13 : 16;
+    int32_t whole = point > 1 ? point : 1;
+    int32_t fraction = block->count[i] - point > 1 ? block->count[i] - point : 1;
+    block->start[i] = block->zeros[i] + point - whole;
+    block->whole[i] = whole;
+    block->length[i] =
+        (int32_t)slab_pick((point >= -3) & (point <= most), (uint32_t)(whole + 1 + fraction), 0);
+}
+
+static uint8_t *put_name(uint8_t *to, const slab_notation *notation, bool is_nan, bool negative)
+{
+    const char *infinity = negative ? notation->minus_infinity : notation->infinity;
+    return (uint8_t *)stpcpy((char *)to, is_nan ? notation->not_a_number : infinity);
+}
+
+/* 1.25e-7 */
+SLAB_INLINE uint8_t *put_scientific(uint8_t *to, const uint8_t *digits, int count, int exponent)
+{
+    to[0] = digits[0];
+    to[1] = '.';
+    memcpy(to + 2, digits + 1, 16);
+    to += count + (count > 1);
+    *to = 'e';
+    to = slab_put_sign(to + 1, exponent < 0);
+    unsigned magnitude = (unsigned)abs(exponent);
+    unsigned length = 1U + (magnitude >= 10) + (magnitude >= 100);
+    uint32_t text = magnitude / 100 | magnitude / 10 % 10 << 8 | magnitude % 10 << 16 | 0x303030;
+    text >>= 8 * (3 - length);
+    memcpy(to, &text, sizeof text);
+    return to + length;
+}
+
+SLAB_INLINE uint8_t *put_float(const slab_printer *printer, const floats *block, size_t i,
+                               const uint8_t *digits, slab_float_format format)
+{
+    uint8_t *to = slab_put_sign(printer->to, block->negative[i]);
+    if (__builtin_expect(block->length[i] != 0, true)) {
+        ptrdiff_t whole = block->whole[i];
+        digits += block->start[i];
+        memcpy(to, digits, 16);
+        to[whole] = '.';
+        memcpy(to + whole + 1, digits + whole, 4 * size_of(format));
+        return to + block->length[i];
+    }
+    if (block->exponent[i] >= SLAB_NOT_A_NUMBER)
+        return put_name(printer->to, printer->notation, block->exponent[i] == SLAB_NOT_A_NUMBER,
+                        block->negative[i]);
+    return put_scientific(to, digits + block->zeros[i], block->count[i], block->point[i] - 1);
+}
+
+SLAB_INLINE void find_decimals(floats *block, const uint8_t *from, size_t count,
+                               slab_float_format format)
+{
+    uint32_t any_doubt = 0;
+    for (size_t i = 0; i < count; i++)
+        classify(block, i, slab_load_bits(from, i, size_of(format)), format);
+    for (size_t i = 0; i < count; i++)
+        scale(block, i, slab_load_bits(from, i, size_of(format)), format);
+    for (size_t i = 0; i < count; i++) {
+        decide(block, i, format);
+        any_doubt |= block->doubtful[i];
+    }
+    for (size_t i = 0; any_doubt && i < count; i++)
+        if (block->doubtful[i])
+            settle(block, i, slab_load_bits(from, i, size_of(format)), format);
+}
+
+SLAB_INLINE void print(slab_printer *printer, const uint8_t *from, size_t count,
+                       slab_float_format format, bool lone)
+{
+    floats block;
+    find_decimals(&block, from, count, format);
+    size_t span = span_of(format);
+    uint64_t storage[SLAB_MOST_WORDS], *words = storage + 1;
+    storage[0] = SLAB_ZERO_DIGITS;
+    for (size_t i = 0; i < count; i++) {
+        measure(&block, i, format);
+        lay_out(&block, i, format);
+    }
+    for (size_t i = 0; i < count; i++) {
+        words[span * i] = block.upper[i];
+        words[span * i + span - 2] = block.lower[i];
+        words[span * i + span - 1] =
+            lone ? SLAB_ZERO_DIGITS + block.last[i] : block.last[i] * 10000000U;
+    }
+    slab_spell(words, span * count - lone, lone);
+    for (size_t i = 0; i < count; i++)
+        slab_end_number(printer, i,
+                        put_float(printer, &block, i, (uint8_t *)(words + span * i), format));
+}
+
+SLAB_VECTORISED static void print_block(slab_printer *printer, slab_number number,
+                                        const uint8_t *from, size_t count)
+{
+    slab_printer own = *printer; /* which the output cannot alias, and so stays in registers */
+    if (number == SLAB_F32)
+        print(&own, from, count, SLAB_BINARY32, false);
+    else
+        print(&own, from, count, SLAB_BINARY64, false);
+    *printer = own;
+}
+
+void slab_print_floats(slab_printer *printer, slab_number number, const uint8_t *from, size_t count)
+{
+    print_block(printer, number, from, count);
+}
+
+uint8_t *slab_print_float(uint8_t *to, slab_number number, const uint8_t *from,
+                          const slab_notation *notation)
+{
+    uint8_t *end;
+    slab_printer printer = {.to = to, .left = UINT64_MAX, .notation = notation, .ends = &end};
+    if (number == SLAB_F32)
+        print(&printer, from, 1, SLAB_BINARY32, true);
+    else
+        print(&printer, from, 1, SLAB_BINARY64, true);
+    return end;
+}
