@@ -44,11 +44,11 @@ static slab_status read_parameters(const h5_filter_job *job, coding *out, slab_e
 }
 
 /* In the element's own precision, which is what makes the result equal libhdf5's. */
-static inline uint64_t element_of(const coding *how, uint64_t code)
+static inline uint64_t element_of(const coding *how, size_t size, uint64_t code)
 {
     if (!how->is_float)
         return how->minimum + code;
-    if (how->size == 4) {
+    if (size == 4) {
         union {
             uint32_t bits;
             float value;
@@ -64,14 +64,25 @@ static inline uint64_t element_of(const coding *how, uint64_t code)
     return element.bits;
 }
 
-static void decode(coding how, h5_bit_reader bits, uint8_t *to)
+H5_SPECIALISED void decode_sized(coding how, size_t size, h5_bit_reader bits, uint8_t *to)
 {
     uint64_t fill_code = how.has_fill ? (UINT64_C(1) << how.bits) - 1 : UINT64_MAX;
     for (size_t i = 0; i < how.count; i++) {
         uint64_t code = h5_read_bits(&bits, how.bits);
-        h5_store(to + i * how.size, code == fill_code ? how.fill : element_of(&how, code),
-                 how.size);
+        h5_store(to + i * size, code == fill_code ? how.fill : element_of(&how, size, code), size);
     }
+}
+
+static void decode(coding how, h5_bit_reader bits, uint8_t *to)
+{
+    if (how.size == 1)
+        decode_sized(how, 1, bits, to);
+    else if (how.size == 2)
+        decode_sized(how, 2, bits, to);
+    else if (how.size == 4)
+        decode_sized(how, 4, bits, to);
+    else
+        decode_sized(how, 8, bits, to);
 }
 
 slab_status h5_undo_scale_offset(h5_filter_job *job, slab_error *err)

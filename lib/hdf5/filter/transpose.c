@@ -2,14 +2,10 @@
 
 #include "base/checked.h"
 #include "base/simd.h"
+#include "hdf5/value/bytes.h"
 
-#include <string.h>
-
-/* For functions whose loops unroll once their caller's constants are known. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED void gather_bytes(const uint8_t *restrict from, size_t count, size_t element_size,
-                              size_t first, uint8_t *restrict to)
+H5_SPECIALISED void gather_bytes(const uint8_t *restrict from, size_t count, size_t element_size,
+                                 size_t first, uint8_t *restrict to)
 {
     for (size_t element = first; element < count; element++)
         for (size_t byte = 0; byte < element_size; byte++)
@@ -59,8 +55,8 @@ void h5_unshuffle_bits_portable(const uint8_t *from, size_t size, size_t first, 
 #define TILE sizeof(__m256i) /* the bytes of each row that are done at once */
 #define MOST_ROWS 8
 
-SPECIALISED SLAB_AVX2 void load_rows(const uint8_t *from, size_t row_size, size_t count,
-                                     __m256i *rows)
+H5_SPECIALISED SLAB_AVX2 void load_rows(const uint8_t *from, size_t row_size, size_t count,
+                                        __m256i *rows)
 {
     for (size_t i = 0; i < count; i++)
         rows[i] = _mm256_loadu_si256((const __m256i *)(from + i * row_size));
@@ -68,7 +64,7 @@ SPECIALISED SLAB_AVX2 void load_rows(const uint8_t *from, size_t row_size, size_
 
 /* Writes byte 0 of each of 2, 4 or 8 rows, then byte 1, and so on. Each round is a perfect shuffle
  * within 128-bit lanes; the low lanes end up with the first half of the result. */
-SPECIALISED SLAB_AVX2 void store_interleaved(__m256i *rows, size_t count, uint8_t *to)
+H5_SPECIALISED SLAB_AVX2 void store_interleaved(__m256i *rows, size_t count, uint8_t *to)
 {
     size_t half = count / 2;
     for (int round = 0; round < __builtin_ctzll(count); round++) {
@@ -89,8 +85,8 @@ SPECIALISED SLAB_AVX2 void store_interleaved(__m256i *rows, size_t count, uint8_
 }
 
 /* Elements wider than `width` are done in pieces of that width, of which the last may overlap. */
-SPECIALISED SLAB_AVX2 void unshuffle_wide_tile(const uint8_t *from, size_t count,
-                                               size_t element_size, size_t width, uint8_t *to)
+H5_SPECIALISED SLAB_AVX2 void unshuffle_wide_tile(const uint8_t *from, size_t count,
+                                                  size_t element_size, size_t width, uint8_t *to)
 {
     for (size_t next = 0; next < element_size; next += width) {
         size_t byte = slab_min(next, element_size - width);
@@ -103,8 +99,8 @@ SPECIALISED SLAB_AVX2 void unshuffle_wide_tile(const uint8_t *from, size_t count
     }
 }
 
-SPECIALISED SLAB_AVX2 void unshuffle_tiles(const uint8_t *from, size_t count, size_t element_size,
-                                           size_t width, uint8_t *to)
+H5_SPECIALISED SLAB_AVX2 void unshuffle_tiles(const uint8_t *from, size_t count,
+                                              size_t element_size, size_t width, uint8_t *to)
 {
     for (size_t element = 0; element + TILE <= count; element += TILE) {
         if (element_size == width) {
@@ -132,7 +128,7 @@ SLAB_AVX2 static size_t unshuffle_avx2(const uint8_t *from, size_t count, size_t
 }
 
 /* One round of transpose_square, with a register for each row and a square in each byte. */
-SPECIALISED SLAB_AVX2 void exchange_squares(__m256i *rows, int side, char low_bits)
+H5_SPECIALISED SLAB_AVX2 void exchange_squares(__m256i *rows, int side, char low_bits)
 {
     for (int i = 0; i < 8; i++) {
         if (i & side)

@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For a function that is to be compiled afresh around each caller's constant sizes. */
+#define H5_SPECIALISED static inline __attribute__((always_inline))
+
 /* Of at most 8 bytes. The usual sizes are spelled out so that they cost a move and not a call. */
 static inline uint64_t h5_load(const uint8_t *from, size_t size)
 {

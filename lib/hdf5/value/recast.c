@@ -124,22 +124,43 @@ static uint64_t from_integer(const slab_type *from_type, const uint8_t *from,
     return nearest(to_type, negative, negative ? 2 * top - bits : bits);
 }
 
+static double load_float(slab_number number, const uint8_t *from)
+{
+    double wide;
+    float narrow;
+    if (number == SLAB_F32) {
+        memcpy(&narrow, from, sizeof narrow);
+        return narrow;
+    }
+    if (number == SLAB_F64)
+        memcpy(&wide, from, sizeof wide);
+    else
+        slab_numbers_to_doubles(number, from, 1, &wide);
+    return wide;
+}
+
+static uint64_t nearest_half(double value)
+{
+    slab_type half = *slab_number_type(SLAB_F16);
+    half.stored = slab_number_type(SLAB_F64)->stored;
+    uint16_t bits;
+    h5_convert_numbers(&half, (const uint8_t *)&value, 1, (uint8_t *)&bits);
+    return bits;
+}
+
 /* Integers drop the fraction, and NaN becomes their 0. */
 static uint64_t from_float(const slab_type *from_type, const uint8_t *from,
                            const slab_type *to_type)
 {
-    double value;
-    slab_numbers_to_doubles(from_type->number, from, 1, &value);
-    if (!is_float(to_type->number)) {
-        double magnitude = isnan(value) ? 0 : fabs(value);
-        return nearest(to_type, value < 0, magnitude < 0x1p64 ? (uint64_t)magnitude : UINT64_MAX);
-    }
-    slab_type widest = *to_type;
-    widest.stored = slab_number_type(SLAB_F64)->stored;
-    widest.kind = SLAB_FLOAT;
-    uint8_t bits[sizeof value];
-    h5_convert_numbers(&widest, (const uint8_t *)&value, 1, bits);
-    return h5_load(bits, to_type->size);
+    double value = load_float(from_type->number, from);
+    if (to_type->number == SLAB_F64)
+        return h5_load((const uint8_t *)&value, sizeof(double));
+    if (to_type->number == SLAB_F32)
+        return h5_load((const uint8_t *)&(float){(float)value}, sizeof(float));
+    if (to_type->number == SLAB_F16)
+        return nearest_half(value);
+    double magnitude = isnan(value) ? 0 : fabs(value);
+    return nearest(to_type, value < 0, magnitude < 0x1p64 ? (uint64_t)magnitude : UINT64_MAX);
 }
 
 static void recast_numbers(const slab_type *from_type, const slab_type *to_type, column c)
