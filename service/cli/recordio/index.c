@@ -51,7 +51,8 @@ static void report(const indexer *job)
                   "slabd: %s is truncated: the record at offset %" PRIu64
                   " is incomplete, and is left out\n",
                   job->path, slab_record_reader_tell(job->reader));
-    cli_print(stdout, "%s: %" PRIu64 " records\n", job->index.path, job->count);
+    cli_print(stdout, "%s: %" PRIu64 " record%s\n", job->index.path, job->count,
+              job->count == 1 ? "" : "s");
 }
 
 static int index_file(const char *path, bool force)

@@ -29,44 +29,46 @@ static char *trim(char *text)
     return text;
 }
 
-/* Moves past a label and the blanks that must follow it. */
-static bool take_label(char **text, float *out)
+/* Moves past a label and the separator, a tab or a space, that must follow it. */
+static bool take_label(char **text, char separator, float *out)
 {
-    char *end;
-    double value = strtod(*text, &end);
+    char *start = *text + strspn(*text, " "), *end;
+    double value = strtod(start, &end);
     *out = (float)value;
-    if (end == *text || !strspn(end, BLANKS) || (isinf(*out) && !isinf(value)))
+    if (*start == '\t' || end == start || (isinf(*out) && !isinf(value)))
         return false;
-    *text = end + strspn(end, BLANKS);
+    end += separator == '\t' ? strspn(end, " ") : 0;
+    if (*end != separator)
+        return false;
+    *text = end + 1;
     return true;
 }
 
-/* The path is the last field. Where spaces stand for the tabs, it is what follows the numbers. */
-static slab_status find_path(char *labels, bool has_tabs, char **path, size_t *label_count,
+/* The path is what follows the numbers. */
+static slab_status find_path(char *labels, char separator, char **path, size_t *label_count,
                              slab_error *err)
 {
-    char *tab = strrchr(labels, '\t');
-    char *last_field = tab ? trim(tab) : labels;
     float label;
-    for (*path = labels; (!has_tabs || *path < last_field) && take_label(path, &label);)
+    for (*path = labels; take_label(path, separator, &label);)
         ++*label_count;
-    if (has_tabs && *path < last_field)
+    if (strchr(*path, '\t'))
         return slab_fail(err, SLAB_INVALID, "the label '%.*s' is not a number",
                          (int)strcspn(*path, "\t"), *path);
     if (*label_count == 0)
         return slab_fail(err, SLAB_INVALID, "expected a key, a label and a path, between tabs");
+    *path = trim(*path);
     return SLAB_OK;
 }
 
 static slab_status parse_line(list_parser *parser, char *line, slab_error *err)
 {
-    bool has_tabs = strchr(line, '\t');
+    const char *separator = strchr(line, '\t') ? "\t" : " ";
     char *labels = line, *path;
-    const char *key_text = trim(strsep(&labels, has_tabs ? "\t" : " "));
-    labels = labels ? trim(labels) : line + strlen(line);
+    const char *key_text = trim(strsep(&labels, separator));
+    labels = labels ? labels : line + strlen(line);
     uint64_t key;
     size_t label_count = 0;
-    SLAB_TRY(find_path(labels, has_tabs, &path, &label_count, err));
+    SLAB_TRY(find_path(labels, *separator, &path, &label_count, err));
     SLAB_TRY(slab_parse_count("the key", key_text, 0, UINT64_MAX, &key, err));
 
     const char *folder = path[0] == '/' ? NULL : parser->folder;
@@ -76,7 +78,7 @@ static slab_status parse_line(list_parser *parser, char *line, slab_error *err)
     sample->key = key;
     sample->line = parser->line;
     for (size_t i = 0; i < label_count; i++)
-        take_label(&labels, &sample->labels[i]);
+        take_label(&labels, *separator, &sample->labels[i]);
     return SLAB_OK;
 }
 

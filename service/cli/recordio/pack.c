@@ -137,8 +137,9 @@ static void report(const packer *job)
                   "slabd: %" PRIu64 " of the files are no known kind of image; they are served in "
                   "`records` but not in `images`\n",
                   job->other_files);
-    cli_print(stdout, "%s: %" PRIu64 " records, %" PRIu64 " bytes, indexed in %s\n", job->path,
-              job->samples.count, slab_record_writer_tell(job->writer), job->index.path);
+    cli_print(stdout, "%s: %" PRIu64 " record%s, %" PRIu64 " bytes, indexed in %s\n", job->path,
+              job->samples.count, job->samples.count == 1 ? "" : "s",
+              slab_record_writer_tell(job->writer), job->index.path);
 }
 
 static int run(packer *job, const cli_settings *settings)

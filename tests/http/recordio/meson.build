@@ -1,1 +1,2 @@
-tests = []
+tests = ['commands', 'serving']
+shared = files('../../unit/recordio/samples.c')

@@ -1,1 +1,2 @@
-tests = []
+tests = ['datasets', 'encoder', 'framing', 'index']
+shared = files('samples.c', 'served.c')

@@ -1,0 +1,194 @@
+/* A file's datasets: their values, and how they follow a file that changes. */
+#include "served.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LABELS(...) ((const float[]){__VA_ARGS__})
+
+enum { LARGE_COUNT = 20000, LARGE_FRAME = 1024 };
+
+static void serves_records_sizes_and_keys(void **state)
+{
+    (void)state;
+    add_text(&file, "hi");
+    add_text(&file, "");
+    add_part(&file, 1, BYTES("wxyz"));
+    add_part(&file, 3, BYTES("!"));
+    save(&file, folder, "a.rec");
+    assert_json("[2,0,9]", "sizes", ALL);
+    assert_json("[2,0,5]", "sizes", .join = "plain");
+    assert_json("[2,0]", "keys", .rows = "2,0");
+    assert_json("[\"aGk=\",\"\"]", "records", .rows = ":2");
+    assert_bytes("\2\0\0\0hi\x09\0\0\0wxyz" MAGIC "!", "records", .rows = "::2");
+    assert_bytes("hi", "records", .key = "0");
+    assert_bytes("", "records", .rows = "1");
+    assert_bytes("wxyz!", "records", .rows = "-1", .join = "plain");
+    assert_fails(READ("records", .key = "3"), SLAB_NOT_FOUND, "keys are row numbers");
+    assert_fails(READ("labels", ALL), SLAB_NOT_FOUND, "labels");
+}
+
+static void reframes_plain_splits_for_dmlc(void **state)
+{
+    (void)state;
+    for (int indexed = 0; indexed < 2; indexed++) {
+        add_part(&file, 1, BYTES("x"));
+        add_part(&file, 3, BYTES("y"));
+        add_text(&file, "");
+        save(&file, folder, "a.rec");
+        save_text(indexed ? "0\t0\n1\t24\n" : "", folder, "a.idx");
+        assert_bytes(MAGIC "\2\0\0\0xy\0\0" MAGIC "\0\0\0\0", "records", .format = "recordio");
+    }
+}
+
+static void shapes_labels_by_their_counts(void **state)
+{
+    (void)state;
+    add_image(&file, 70, 0, LABELS(1.5F), JPEG);
+    add_text(&file, "no header");
+    add_image(&file, 72, 1, LABELS(2.5F), PNG);
+    save(&file, folder, "a.rec");
+    assert_json("[1.5,null,2.5]", "labels", ALL);
+    assert_json("[70,0,72]", "ids", ALL);
+    assert_bytes(PNG, "images", .rows = "2");
+    assert_bytes("", "images", .rows = "1");
+
+    add_image(&file, 0, 3, LABELS(1.5F, 2.5F, 3.5F), JPEG);
+    add_image(&file, 1, 3, LABELS(4.5F, 5.5F, 6.5F), JPEG);
+    save(&file, folder, "a.rec");
+    assert_json("[[1.5,2.5,3.5],[4.5,5.5,6.5]]", "labels", ALL);
+    assert_json("[[1.5,3.5],[4.5,6.5]]", "labels", .select = ":,::2");
+    assert_json("[2.5,5.5]", "labels", .select = ":,1");
+    assert_bytes(JPEG, "images", .rows = "1");
+}
+
+static void keeps_insightface_records_apart(void **state)
+{
+    (void)state;
+    add_image(&file, 0, 2, LABELS(2.5F, 3.5F), "");
+    add_image(&file, 1, 0, LABELS(0.5F), JPEG);
+    add_image(&file, 2, 2, LABELS(1.5F, 2.5F), "");
+    save(&file, folder, "a.rec");
+    assert_json("[[2.5,3.5],[0.5],[1.5,2.5]]", "labels", ALL);
+    assert_bytes("\0\0\0\0\x09\0\0\0" JPEG "\0\0\0\0", "images", ALL);
+}
+
+static void finds_a_header_that_was_split(void **state)
+{
+    (void)state;
+    add_part(&file, 1, BYTES("\0\0\0\0\0\0\xc0\x3f"));
+    add_part(&file, 3, BYTES("\0\0\0\0\0\0\0\0\0\0\0\0" JPEG));
+    save(&file, folder, "a.rec");
+    assert_json("[3470205706]", "ids", ALL);
+    assert_json("[1.5]", "labels", ALL);
+    assert_bytes(JPEG, "images", .rows = "0");
+}
+
+static void survives_truncation_but_not_damage(void **state)
+{
+    (void)state;
+    add_text(&file, "a");
+    slab_chain_write(&file, BYTES(MAGIC "\4\0\0\0wx"));
+    save(&file, folder, "a.rec");
+    assert_json("[1]", "sizes", ALL);
+    assert_contains(notice(), "truncated: the record at offset 12");
+    slab_chain_text(&file, "yz");
+    append(&file, folder, "a.rec");
+    assert_json("[1,4]", "sizes", ALL);
+    assert_string_equal(notice(), "");
+    slab_chain_text(&file, "rubbish!");
+    append(&file, folder, "a.rec");
+    assert_fails(READ("sizes", ALL), SLAB_CORRUPT, "offset 24: record header lacks the magic");
+}
+
+/* Too large to be scanned afresh as a matter of course. Each record starts with its number. */
+static void save_large(uint32_t count, size_t frame_size)
+{
+    uint32_t payload[LARGE_FRAME] = {0};
+    for (; payload[0] < count; payload[0]++)
+        add_part(&file, 0, payload, frame_size - 8);
+    save(&file, folder, "a.rec");
+}
+
+static void overwrite(off_t offset, const void *bytes, size_t size)
+{
+    int fd = open(test_path(folder, "a.rec"), O_WRONLY);
+    assert_int_equal(pwrite(fd, bytes, size, offset), size);
+    close(fd);
+}
+
+static void append_record(void)
+{
+    add_text(&file, "new");
+    append(&file, folder, "a.rec");
+}
+
+/* The damage to row 1 would stop a scan, and so shows when there is one. */
+static void extends_a_grown_file_without_a_scan(void **state)
+{
+    (void)state;
+    save_large(LARGE_COUNT, LARGE_FRAME);
+    assert_json("19999", "keys", .rows = "-1");
+    overwrite(LARGE_FRAME, BYTES("gone"));
+    append_record();
+    assert_bytes("new", "records", .rows = "20000");
+    assert_fails(READ("records", .rows = "1"), SLAB_BUSY, "rewritten");
+    assert_fails(READ("records", .rows = "0"), SLAB_CORRUPT, "offset 1024");
+}
+
+static void scans_a_rewritten_file_afresh(void **state)
+{
+    (void)state;
+    save_large(LARGE_COUNT, LARGE_FRAME);
+    assert_json("19999", "keys", .rows = "-1");
+    save_large(LARGE_COUNT * 3, LARGE_FRAME / 2); /* a record starts at every old offset */
+    assert_json("59999", "keys", .rows = "-1");
+    overwrite(LARGE_FRAME / 2 + 4, &(uint32_t){LARGE_FRAME - 8}, 4); /* row 1 swallows row 2 */
+    assert_json("59998", "keys", .rows = "-1");
+}
+
+static void reads_many_records_in_order(void **state)
+{
+    (void)state;
+    save_large(LARGE_COUNT, LARGE_FRAME);
+    assert_ok(READ("records", .rows = "1::2"));
+    assert_int_equal(reply.length, LARGE_COUNT / 2 * (LARGE_FRAME - 4));
+    uint32_t value[LARGE_FRAME / 4 - 1];
+    for (uint32_t row = 1; slab_chain_read(&reply, value, sizeof value); row += 2) {
+        assert_int_equal(value[0], LARGE_FRAME - 8);
+        assert_int_equal(value[1], row);
+    }
+}
+
+static void a_session_outlives_an_append_but_not_a_rewrite(void **state)
+{
+    (void)state;
+    save_large(3, LARGE_FRAME);
+    slab_session *session = slab_session_new(catalog);
+    slab_node root;
+    assert_ok(slab_lookup(session, "a.rec", &root, &err));
+    append_record();
+    assert_ok(slab_session_verify(session, &err));
+    save_large(9, LARGE_FRAME / 2);
+    assert_fails(slab_session_verify(session, &err), SLAB_BUSY, "changed");
+    slab_node_release(&root);
+    slab_session_free(session);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        served_test(serves_records_sizes_and_keys),
+        served_test(reframes_plain_splits_for_dmlc),
+        served_test(shapes_labels_by_their_counts),
+        served_test(keeps_insightface_records_apart),
+        served_test(finds_a_header_that_was_split),
+        served_test(survives_truncation_but_not_damage),
+        served_test(extends_a_grown_file_without_a_scan),
+        served_test(scans_a_rewritten_file_afresh),
+        served_test(reads_many_records_in_order),
+        served_test(a_session_outlives_an_append_but_not_a_rewrite),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

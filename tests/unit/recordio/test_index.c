@@ -1,0 +1,151 @@
+/* Index files, as people have them and as they go wrong. */
+#include "served.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Three records, at offsets 0, 12 and 24. */
+static void save_indexed(const char *index)
+{
+    add_text(&file, "a");
+    add_text(&file, "bb");
+    add_text(&file, "ccc");
+    save(&file, folder, "a.rec");
+    save_text(index, folder, "a.idx");
+}
+
+static void reads_every_spelling_alike(void **state)
+{
+    (void)state;
+    static const char *const spellings[] = {
+        "7\t0\n3\t12\n900\t24\n",        "7\t0\r\n3\t12\r\n900\t24\r\n",
+        "7\t0\r3\t12\r900\t24\r",        "\xef\xbb\xbf\x37\t0\n3\t12\n900\t24",
+        "7 0\n  3   12 \n900 \t 24\t\n", "\n7\t0\n\n \t\r\n3\t12\n900\t24\n\n",
+        "900\t24\n7\t0\n3\t12\n",        "7\t0\n3\t12\n3\t12\n900\t24\n7\t0\n",
+    };
+    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
+        save_indexed(spellings[i]);
+        assert_json("[7,3,900]", "keys", ALL);
+        assert_json("[1,2,3]", "sizes", ALL);
+        assert_bytes("bb", "records", .key = "3");
+        assert_fails(READ("records", .key = "1"), SLAB_NOT_FOUND, "no record has the key '1'");
+    }
+}
+
+static void keeps_keys_as_they_are_written(void **state)
+{
+    (void)state;
+    save_indexed("18446744073709551615\t0\n0\t12\n");
+    assert_json("[18446744073709551615,0]", "keys", ALL);
+    save_indexed("5\t0\n-9223372036854775808\t12\n");
+    assert_json("[5,-9223372036854775808]", "keys", ALL);
+    assert_bytes("bb", "records", .key = "-9223372036854775808");
+    save_indexed("18446744073709551615\t0\n-1\t12\n");
+    assert_json("[\"18446744073709551615\",\"-1\"]", "keys", ALL);
+    save_indexed("7\t0\n007\t12\nmy cat.jpg\t24\n");
+    assert_json("[\"7\",\"007\",\"my cat.jpg\"]", "keys", ALL);
+    assert_bytes("bb", "records", .key = "007");
+    assert_bytes("ccc", "records", .key = "my cat.jpg");
+}
+
+static void resolves_repeats_as_mxnet_does(void **state)
+{
+    (void)state;
+    save_indexed("1\t24\n1\t0\n2\t12\n3\t12\n");
+    assert_json("[1,3,1]", "keys", ALL);
+    assert_bytes("a", "records", .key = "1");
+    assert_bytes("bb", "records", .key = "2");
+}
+
+static void shows_only_listed_records(void **state)
+{
+    (void)state;
+    save_indexed("0\t0\n2\t24\n");
+    assert_bytes(MAGIC "\1\0\0\0a\0\0\0" MAGIC "\3\0\0\0ccc\0", "records", .format = "recordio");
+    assert_json("[0]", "keys", .part = "0/3");
+    assert_json("[]", "keys", .part = "1/3");
+    assert_json("[2]", "keys", .part = "2/3");
+    save_text("", folder, "a.idx");
+    assert_json("[0,1,2]", "keys", ALL);
+    assert_contains(notice(), "index is empty");
+    assert_int_equal(unlink(test_path(folder, "a.idx")), 0);
+    assert_string_equal(notice(), "");
+}
+
+static void names_the_line_that_points_at_no_record(void **state)
+{
+    (void)state;
+    static const char *const wrong[] = {"13", "16", "36", "18446744073709551615"};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        char index[64];
+        snprintf(index, sizeof index, "0\t0\r\n\r\n1\t%s\r\n", wrong[i]);
+        save_indexed(index);
+        assert_bytes("a", "records", .rows = "0");
+        assert_fails(READ("records", .key = "1"), SLAB_CORRUPT, "a.idx: line 3 points at no");
+        assert_fails(READ("records", .format = "recordio"), SLAB_CORRUPT, "slabd index");
+        assert_fails(READ("sizes", .part = "0/1"), SLAB_CORRUPT, "line 3");
+    }
+}
+
+static void names_the_line_that_is_malformed(void **state)
+{
+    (void)state;
+    static const char *const wrong[] = {
+        "0\t0\n12\n",     "0\t0\n1\t-12\n", "0\t0\n1\t0\t12\n",
+        "0\t0\n1 0 12\n", "0\t0\n1,12\n",   "0\t0\n1\t18446744073709551616\n",
+    };
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        save_indexed(wrong[i]);
+        assert_fails(READ("records", ALL), SLAB_CORRUPT, "a.idx: line 2 is not a key");
+    }
+    save_indexed("\xff\xfe\x30");
+    assert_fails(READ("records", ALL), SLAB_CORRUPT, "UTF-16");
+}
+
+static void leaves_out_what_a_truncation_took(void **state)
+{
+    (void)state;
+    save_indexed("0\t0\n1\t12\n2\t24\n");
+    assert_int_equal(truncate(test_path(folder, "a.rec"), 21), 0);
+    assert_json("[1]", "sizes", ALL);
+    assert_contains(notice(), "truncated: the record at offset 12");
+    assert_fails(READ("records", .key = "2"), SLAB_CORRUPT, "truncated");
+}
+
+/* Long enough that lines, and CRLF pairs, straddle the pieces in which it is read. */
+static void sorts_a_long_shuffled_index(void **state)
+{
+    (void)state;
+    enum { COUNT = 50000, STRIDE = 7919 };
+    slab_chain index = {0};
+    for (uint32_t i = 0; i < COUNT; i++) {
+        add_part(&file, 0, &i, sizeof i);
+        uint32_t row = i * STRIDE % COUNT;
+        slab_chain_printf(&index, "%u\t%u\r\n", 3 * row, 12 * row);
+    }
+    slab_chain_text(&index, "1\t9999999\r\n");
+    save(&file, folder, "a.rec");
+    save(&index, folder, "a.idx");
+    assert_ok(READ("keys", .rows = ":50000"));
+    for (uint64_t row = 0, key = 0; row < COUNT; row++) {
+        assert_int_equal(slab_chain_read(&reply, &key, sizeof key), sizeof key);
+        assert_int_equal(key, 3 * row);
+    }
+    assert_bytes("\x34\x12\0\0", "records", .key = "13980");
+    assert_fails(READ("records", .key = "1"), SLAB_CORRUPT, "line 50001");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        served_test(reads_every_spelling_alike),
+        served_test(keeps_keys_as_they_are_written),
+        served_test(resolves_repeats_as_mxnet_does),
+        served_test(shows_only_listed_records),
+        served_test(names_the_line_that_points_at_no_record),
+        served_test(names_the_line_that_is_malformed),
+        served_test(leaves_out_what_a_truncation_took),
+        served_test(sorts_a_long_shuffled_index),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
