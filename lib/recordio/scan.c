@@ -12,19 +12,24 @@
 /* Only reading it all could prove that a longer file still starts as it did. So a file that is
  * quick to scan is scanned afresh, and a large one must show the same bounds and first bytes for
  * records spread over all of it. Every later read checks its own record's bounds too. */
-enum { QUICK_SCAN_BYTES = 16 << 20, SAMPLED_RECORDS = 1024, SAMPLED_BYTES = 128 };
+enum {
+    QUICK_SCAN_ROWS = 4096,
+    QUICK_SCAN_BYTES = 16 << 20,
+    SAMPLED_RECORDS = 1024,
+    SAMPLED_BYTES = 128
+};
 
 static bool quick_to_scan(const slab_record_table *table)
 {
-    return table->rows == 0 || table->offsets[table->rows] <= QUICK_SCAN_BYTES;
+    return table->rows <= QUICK_SCAN_ROWS || table->offsets[table->rows] <= QUICK_SCAN_BYTES;
 }
 
 static slab_status take_fingerprint(slab_record_table *table, slab_window *window, uint64_t *out,
                                     slab_error *err)
 {
-    uint64_t samples = slab_min(table->rows, SAMPLED_RECORDS), hash = 0;
-    for (uint64_t i = 0; i < samples; i++) {
-        uint64_t row = slab_fraction(i, table->rows - 1, slab_max(samples - 1, 1));
+    uint64_t hash = 0;
+    for (uint64_t i = 0; i < SAMPLED_RECORDS; i++) {
+        uint64_t row = slab_fraction(i, table->rows - 1, SAMPLED_RECORDS - 1);
         slab_frame frame;
         SLAB_TRY(slab_row_frame(table, window, row, SLAB_JOIN_AUTO, &frame, err));
         uint8_t start[SAMPLED_BYTES];
