@@ -124,17 +124,17 @@ static void append_record(void)
     append(&file, folder, "a.rec");
 }
 
-/* The damage to row 1 would stop a scan, and so shows when there is one. */
+/* The damage to row 30 would stop a scan, and so shows when there is one. */
 static void extends_a_grown_file_without_a_scan(void **state)
 {
     (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     assert_json("19999", "keys", .rows = "-1");
-    overwrite(LARGE_FRAME, BYTES("gone"));
+    overwrite(30 * LARGE_FRAME, BYTES("gone"));
     append_record();
     assert_bytes("new", "records", .rows = "20000");
-    assert_fails(READ("records", .rows = "1"), SLAB_BUSY, "rewritten");
-    assert_fails(READ("records", .rows = "0"), SLAB_CORRUPT, "offset 1024");
+    assert_fails(READ("records", .rows = "30"), SLAB_BUSY, "rewritten");
+    assert_fails(READ("records", .rows = "0"), SLAB_CORRUPT, "offset 30720");
 }
 
 static void scans_a_rewritten_file_afresh(void **state)
