@@ -69,7 +69,7 @@ static slab_status parse_line(list_parser *parser, char *line, slab_error *err)
     uint64_t key;
     size_t label_count = 0;
     SLAB_TRY(find_path(labels, *separator, &path, &label_count, err));
-    SLAB_TRY(slab_parse_count("the key", key_text, 0, UINT64_MAX, &key, err));
+    SLAB_TRY(slab_parse_count("key", key_text, 0, UINT64_MAX, &key, err));
 
     const char *folder = path[0] == '/' ? NULL : parser->folder;
     cli_sample *sample = cli_samples_add(parser->samples, folder, path, label_count);

@@ -98,7 +98,7 @@ static void names_the_faulty_line_and_writes_nothing(void **state)
         {"0\t1,5\tdog/3.jpg\n", "the label '1,5' is not a number"},
         {"0\t1\t\t2\tdog/3.jpg\n", "the label '' is not a number"},
         {"0\t1 500\tdog/3.jpg\n", "the label '1 500' is not a number"},
-        {"x\t1\tdog/3.jpg\n", "line 1: the key"},
+        {"x\t1\tdog/3.jpg\n", "line 1: key=x must be"},
         {"\n", "no files to pack"},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
