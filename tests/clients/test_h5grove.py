@@ -32,7 +32,7 @@ FILES = [
 META = "meta/" if h5grove.version.startswith("3.") else "meta"
 MOST_PATHS = 40
 MOST_ALONG_AXIS = 12
-INTEGER, FLOAT, STRING, BITFIELD, OPAQUE, COMPOUND, REFERENCE = 0, 1, 3, 4, 5, 6, 7
+INTEGER, FLOAT, BITFIELD, OPAQUE, COMPOUND = 0, 1, 4, 5, 6
 
 
 class Pair:
@@ -169,7 +169,7 @@ def same_stats(ours, theirs):
 
 
 def has_comparable_values(type_):
-    return not holds(type_, lambda inner: inner["class"] in (REFERENCE, OPAQUE))
+    return not holds(type_, lambda inner: inner["class"] == OPAQUE)
 
 
 def compare_attributes(pair, path, entity):

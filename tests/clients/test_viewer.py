@@ -168,7 +168,7 @@ def test_images_come_in_pages(page, url):
     first_label = struct.unpack_from("<f", (SAMPLE / "flowers.rec").read_bytes(), 12)[0]
     expect(page.locator(".label").first).to_have_text(f"{first_label:g}")
     link(page, "Next").click()
-    expect(page).to_have_url(f"{url}/#/flowers.rec?offset=60")
+    expect(page).to_have_url(f"{url}/#/flowers.rec?row=60")
     expect_images(page, 12)
     page.get_by_label("Go to row").fill("5")
     page.keyboard.press("Enter")

@@ -171,7 +171,7 @@ static void write_fields(slab_chain *out, const slab_type *type, bool keyed_memb
     write_dtype(out, type);
     write_number(out, ",\"size\":", reported_size(type));
     write_class_fields(out, type, keyed_members);
-    if (type->base && type->kind != SLAB_COMPLEX && type->kind != SLAB_STRING) {
+    if (type->base && type->kind != SLAB_COMPLEX) {
         slab_chain_text(out, ",\"base\":");
         h5grove_write_type(out, type->base, keyed_members);
     }

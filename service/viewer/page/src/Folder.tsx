@@ -1,7 +1,7 @@
 // A folder: a page of its folders and files.
 import { FiBox, FiFolder, FiImage } from "react-icons/fi";
 import { address, type Node, pathOf, useLoaded } from "./api";
-import { formatCount, Notice, Pager, Pending } from "./parts";
+import { Notice, Pager, Pending } from "./parts";
 import { linkTo, type Place } from "./place";
 import { Requests } from "./Requests";
 
@@ -36,7 +36,10 @@ function Listing({ place, folder }: { place: Place; folder: Node }) {
       </Notice>
     );
   }
-  const paged = place.offset > 0 || folder.next;
+  const links = {
+    First: place.after !== "" && linkTo(place.path),
+    Next: folder.next ? `${linkTo(place.path)}?${folder.next.match(/after=[^&]*/)}` : false,
+  } as const;
   return (
     <div className="sheet">
       <ul className="entries">
@@ -44,17 +47,16 @@ function Listing({ place, folder }: { place: Place; folder: Node }) {
           <Entry key={entry.href} node={entry} />
         ))}
       </ul>
-      <Pager place={place} size={PAGE_SIZE} more={Boolean(folder.next)}>
-        {paged
-          ? `Items ${formatCount(place.offset + 1)} to ${formatCount(place.offset + entries.length)}`
-          : `${entries.length} ${entries.length === 1 ? "item" : "items"}`}
+      <Pager links={links}>
+        {entries.length} {entries.length === 1 ? "item" : "items"}
+        {(links.First || links.Next) && " on this page"}
       </Pager>
     </div>
   );
 }
 
 export function Folder({ place }: { place: Place }) {
-  const url = address(place.path, { limit: PAGE_SIZE, offset: place.offset });
+  const url = address(place.path, { limit: PAGE_SIZE, ...(place.after && { after: place.after }) });
   const folder = useLoaded<Node>(url);
   return (
     <>

@@ -79,7 +79,7 @@ export function Overview({ selection }: { selection: Selection }) {
   const numeric = isNumeric(selection.dataset);
   return (
     <section className="overview" aria-label="Overview">
-      <header>
+      <header className="warning">
         {formatShape(selection.shape)} elements are more than a browser can hold, so this is{" "}
         {numeric ? "an overview made by the server." : `the first ${formatCount(FIRST_ROWS)} rows.`}
       </header>

@@ -25,8 +25,8 @@ interface Page {
 
 /** `key` is the file's path, "?" and the first row. */
 async function loadPage(key: string, signal: AbortSignal): Promise<Page> {
-  const [file = "", offset] = key.split("?");
-  const first = Number(offset);
+  const [file = "", start] = key.split("?");
+  const first = Number(start);
   const { children: datasets = [] } = await getJson<Node>(address(file), signal);
 
   const query = { rows: `${first}:${first + PAGE_SIZE}`, format: "json", int64: "string" };
@@ -73,7 +73,11 @@ function Card({ file, record: { row, key, size, labels } }: { file: string; reco
 }
 
 function Toolbar({ place, page }: { place: Place; page: Page }) {
-  const end = place.offset + page.rows.length;
+  const end = place.row + page.rows.length;
+  const links = {
+    Previous: place.row > 0 && linkTo(place.path, place.row - PAGE_SIZE),
+    Next: end < page.total && linkTo(place.path, end),
+  };
   function jump(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
     location.hash = linkTo(place.path, Number(new FormData(event.currentTarget).get("row")));
@@ -84,7 +88,7 @@ function Toolbar({ place, page }: { place: Place; page: Page }) {
         {page.datasets.map((dataset) => (
           <a
             key={dataset.href}
-            href={linkTo(pathOf(dataset), place.offset)}
+            href={linkTo(pathOf(dataset), place.row)}
             aria-current={pathOf(dataset) === place.path}
           >
             {dataset.name}
@@ -103,8 +107,8 @@ function Toolbar({ place, page }: { place: Place; page: Page }) {
           />
         </form>
       )}
-      <Pager place={place} size={PAGE_SIZE} more={end < page.total}>
-        Rows {formatCount(place.offset)} to {formatCount(end - 1)} of {formatCount(page.total)}
+      <Pager links={links}>
+        Rows {formatCount(place.row)} to {formatCount(end - 1)} of {formatCount(page.total)}
       </Pager>
     </div>
   );
@@ -131,10 +135,10 @@ function Grid({ file, place, page }: { file: string; place: Place; page: Page })
 }
 
 export function Records({ file, place }: { file: string; place: Place }) {
-  const page = useLoaded(`${file}?${place.offset}`, loadPage);
+  const page = useLoaded(`${file}?${place.row}`, loadPage);
   return (
     <>
-      <main key={place.offset}>
+      <main key={place.row}>
         {page.value ? <Grid file={file} place={place} page={page.value} /> : <Pending of={page} />}
       </main>
       <Requests path={place.path === file ? `${file}/records` : place.path} />

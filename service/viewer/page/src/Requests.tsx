@@ -65,6 +65,7 @@ export function Requests({ path, inspectable }: { path: string; inspectable?: bo
         <a href={address(path)}>Metadata</a>
         {inspectable && <a href={address(path, {}, "inspect")}>Structure</a>}
       </div>
+      {node?.notice && <p className="warning">{node.notice}</p>}
       <Snippet key={text} text={text} />
     </footer>
   );

@@ -16,6 +16,8 @@ export interface Node {
   dtype?: string | unknown[];
   filters?: { name: string }[];
   bytes?: number | null;
+  /** A flaw that leaves the rest readable. */
+  notice?: string;
 }
 
 export type Query = Record<string, string | number>;
@@ -68,7 +70,7 @@ export async function getJson<T>(url: string, signal?: AbortSignal): Promise<T> 
 }
 
 export function getNode(path: string, signal?: AbortSignal): Promise<Node> {
-  return getJson(address(path, { limit: 1 }), signal);
+  return getJson(address(path, { depth: 0 }), signal);
 }
 
 /** Neither field is set while loading. */

@@ -1,7 +1,6 @@
 // Small pieces that several views share.
 import type { ReactNode } from "react";
 import type { Loaded } from "./api";
-import { linkTo, type Place } from "./place";
 
 export function formatCount(count: number): string {
   return count.toLocaleString("en");
@@ -35,29 +34,22 @@ export function Pending({ of }: { of: Loaded<unknown> }) {
 }
 
 interface PagerProps {
-  place: Place;
-  size: number;
-  more: boolean;
+  /** By label, where each button leads, or false where it leads nowhere. */
+  links: Record<string, string | false>;
   /** Says which items are shown. */
   children: ReactNode;
 }
 
-export function Pager({ place: { path, offset }, size, more, children }: PagerProps) {
-  const previous = offset > 0 ? linkTo(path, offset - size) : undefined;
-  const next = more ? linkTo(path, offset + size) : undefined;
+export function Pager({ links, children }: PagerProps) {
   return (
     <nav className="pager" aria-label="Pages">
       <span>{children}</span>
-      {(previous || next) && (
-        <>
-          <a className="button" href={previous} aria-disabled={!previous}>
-            Previous
+      {Object.values(links).some(Boolean) &&
+        Object.entries(links).map(([label, href]) => (
+          <a key={label} className="button" href={href || undefined} aria-disabled={!href}>
+            {label}
           </a>
-          <a className="button" href={next} aria-disabled={!next}>
-            Next
-          </a>
-        </>
-      )}
+        ))}
     </nav>
   );
 }

@@ -1,4 +1,4 @@
-// Where the user is. It lives in the address's fragment, as "#/run7.h5/scan?offset=60", so that
+// Where the user is. It lives in the address's fragment, as "#/runs/train.rec?row=60", so that
 // plain links navigate, history works and any view can be shared.
 import { useSyncExternalStore } from "react";
 import { encodeName } from "./api";
@@ -6,8 +6,10 @@ import { encodeName } from "./api";
 export interface Place {
   /** Percent-encoded; "" for the top. */
   path: string;
-  /** The first item of a paged view. */
-  offset: number;
+  /** The first row on show, in a RecordIO file. */
+  row: number;
+  /** The entry after which a folder's page starts; "" for its first page. */
+  after: string;
 }
 
 function subscribe(onChange: () => void) {
@@ -18,15 +20,17 @@ function subscribe(onChange: () => void) {
 export function usePlace(): Place {
   const hash = useSyncExternalStore(subscribe, () => location.hash);
   const [path = "", query] = hash.slice(1).split("?");
-  const offset = Number(new URLSearchParams(query).get("offset"));
+  const parameters = new URLSearchParams(query);
+  const row = Number(parameters.get("row"));
   return {
     path: joinPath(splitPath(path)),
-    offset: Number.isSafeInteger(offset) && offset > 0 ? offset : 0,
+    row: Number.isSafeInteger(row) && row > 0 ? row : 0,
+    after: parameters.get("after") ?? "",
   };
 }
 
-export function linkTo(path: string, offset = 0): string {
-  return `#${path || "/"}${offset > 0 ? `?offset=${offset}` : ""}`;
+export function linkTo(path: string, row = 0): string {
+  return `#${path || "/"}${row > 0 ? `?row=${row}` : ""}`;
 }
 
 export function splitPath(path: string): string[] {
