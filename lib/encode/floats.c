@@ -149,7 +149,7 @@ static uint8_t *put_name(uint8_t *to, const slab_notation *notation, bool is_nan
 /* 1.25e-7 */
 SLAB_INLINE uint8_t *put_scientific(uint8_t *to, const uint8_t *digits, int count, int exponent)
 {
-    to[0] = digits[0];
+    memcpy(to, digits, 1);
     to[1] = '.';
     memcpy(to + 2, digits + 1, 16);
     to += count + (count > 1);

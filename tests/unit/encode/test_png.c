@@ -37,8 +37,9 @@ static uint8_t *draw(trial *run)
 static void expect_grays(trial *run, const int *grays)
 {
     run->query.colormap = "gray";
+    size_t count = run->info.shape.dims[0] * run->info.shape.dims[1];
     uint8_t *pixels = draw(run);
-    for (size_t i = 0; i < slab_shape_count(&run->info.shape); i++) {
+    for (size_t i = 0; i < count; i++) {
         assert_int_equal(pixels[4 * i + 3], grays[i] == CLEAR ? 0 : 255);
         if (grays[i] != CLEAR)
             assert_int_equal(pixels[4 * i], grays[i]);
