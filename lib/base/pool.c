@@ -162,7 +162,7 @@ unsigned slab_pool_threads(const slab_pool *pool)
 slab_status slab_parallel(slab_pool *pool, size_t count, slab_step_fn step, void *context,
                           slab_error *err)
 {
-    if (count < 2 || slab_pool_threads(pool) < 2 || slab_effort_limited()) {
+    if (count < 2 || slab_pool_threads(pool) < 2 || !slab_effort_may_wait()) {
         for (size_t i = 0; i < count; i++)
             SLAB_TRY(step(context, i, err));
         return SLAB_OK;

@@ -8,12 +8,16 @@
 #include "base/checked.h"
 #include "slab/hash.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 #define TICK_NANOSECONDS 20000000
 #define SETTLING_NANOSECONDS 2000000000
+
+enum { BYTES_PER_SAMPLE = 4 << 20, MOST_SAMPLES = 16 };
 
 typedef struct {
     slab_file file;
@@ -76,6 +80,22 @@ static bool is_current(const open_file *known, const struct statx *now)
 int slab_file_descriptor(const slab_file *file)
 {
     return file->source.fd;
+}
+
+bool slab_extent_is_resident(const slab_extent *extent)
+{
+    if (details(extent->file)->catalog->remote)
+        return false;
+    uint64_t samples = slab_min(extent->size / BYTES_PER_SAMPLE + 1, MOST_SAMPLES);
+    for (uint64_t i = 1; i <= samples; i++) {
+        uint8_t byte;
+        struct iovec one = {&byte, 1};
+        off_t at = (off_t)(extent->offset + slab_fraction(i, extent->size - 1, samples));
+        /* File systems that cannot tell, tmpfs and overlays among them, get the benefit. */
+        if (preadv2(extent->file->source.fd, &one, 1, at, RWF_NOWAIT) != 1)
+            return errno == EOPNOTSUPP;
+    }
+    return true;
 }
 
 bool slab_file_rewritten(const slab_file *file)

@@ -9,6 +9,7 @@ enum {
     MOST_BOXES = 4096,             /* of a row list, in one batch */
     SMALL_BOX_BYTES = 8 << 10,     /* cheaper to copy than to keep as a span */
     DECODED_PER_THREAD = 64 << 20, /* in one batch, so that other requests get their turn */
+    SCARCE_BYTES = 256 << 10,      /* an allowance so small means that memory is short */
     FIRST_WEIGHT = 64,
 };
 
@@ -226,15 +227,18 @@ static uint64_t plan(slab_batches *batches, uint64_t most)
     uint64_t fair = slab_max(threads * DECODED_PER_THREAD / slab_max(one.decoded_bytes, 1), 1);
     most = slab_min(most, slab_saturated_product(one.elements, fair));
 
+    uint64_t size = batches->type->size, share = slab_scope_lendable(file->scope) / 8;
+    bool stays_cached = one.decoded_bytes <= share / 2;
     uint64_t keep_busy = slab_min(slab_divide_up(2 * threads, one.chunks), fair);
     uint64_t wanted = slab_min(slab_saturated_product(one.elements, keep_busy), batches->unread);
-    if (wanted <= most || !batches->dataset->object->filter_count)
+    if (wanted <= most || !batches->dataset->object->filter_count ||
+        (stays_cached && most * size < SCARCE_BYTES))
         return most;
-    uint64_t size = batches->type->size, share = slab_scope_lendable(file->scope) / 8;
     uint64_t least = slab_min(slab_min(one.elements, wanted), share / size);
     batches->loan =
         slab_scope_borrow(file->scope, slab_min(wanted, 7 * share / size) * size, least * size);
-    return batches->loan || least <= most ? slab_max(most, batches->loan / size) : 0;
+    bool waits = !batches->loan && least > most && !stays_cached && !batches->impatient;
+    return waits ? 0 : slab_max(most, batches->loan / size);
 }
 
 /* The last portion of a borrowed band is copied, so that the band can go before the next comes. */

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t weight;   /* bytes in an element: a running guess where it varies */
     slab_batch staged; /* read, and not yet handed out */
     uint64_t loan;
+    bool impatient; /* never waits for memory, since its owner holds some already */
 } slab_batches;
 
 /* Borrows its arguments. */

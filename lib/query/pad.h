@@ -1,4 +1,4 @@
-/* A selection as the corner of a larger array of zeros, as Zarr wants its edge chunks. */
+/* A selection as the corner of a larger array of fill values, as Zarr wants its edge chunks. */
 #ifndef SLAB_QUERY_PAD_H
 #define SLAB_QUERY_PAD_H
 

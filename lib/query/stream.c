@@ -284,6 +284,7 @@ static bool secure_memory(slab_stream *stream, size_t allowance)
     if (held <= allowance)
         return true;
     stream->loan = slab_scope_borrow(stream->dataset.file->scope, held, held);
+    stream->batches.impatient = true;
     return stream->loan != 0;
 }
 

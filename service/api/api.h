@@ -56,6 +56,8 @@ extern const api_route *const api_routes[];
 slab_status api_request_parse(const char *target, const char *base_path, api_request *out,
                               slab_error *err);
 void api_request_clear(api_request *request);
+/* Of everything in the target that can change the reply. */
+uint64_t api_request_hash(const api_request *request, uint64_t seed);
 /* The first value of that name, or NULL. */
 const char *api_parameter_value(const api_request *request, const char *name);
 
@@ -69,6 +71,9 @@ unsigned api_http_status(slab_status status);
 
 void api_reply_header(api_reply *reply, const char *name, const char *format, ...)
     SLAB_PRINTF(3, 4);
+void api_reply_text_header(api_reply *reply, const char *name, const char *value);
+/* Adds what a stream knows only once its first piece is out. */
+void api_add_late_headers(api_reply *reply);
 /* Writes a header in steps: its value goes into the chain that the first gives. */
 slab_chain *api_header_begin(api_reply *reply, const char *name);
 void api_header_end(api_reply *reply);

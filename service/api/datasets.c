@@ -8,7 +8,7 @@
 
 enum {
     LONGEST_WAIT_SECONDS = 300,
-    LONGEST_HEADER = 32 << 10, /* clients refuse much more */
+    LONGEST_HEADER = 12 << 10, /* clients refuse much more */
 };
 
 /* The parameters that are one text in slab_query, under the same name. */

@@ -98,6 +98,11 @@ void api_header_end(api_reply *reply)
     slab_chain_write(&reply->headers, "", 1);
 }
 
+void api_reply_text_header(api_reply *reply, const char *name, const char *value)
+{
+    slab_chain_write(api_header_begin(reply, name), value, strlen(value) + 1);
+}
+
 void api_reply_header(api_reply *reply, const char *name, const char *format, ...)
 {
     char value[1024];
@@ -105,7 +110,18 @@ void api_reply_header(api_reply *reply, const char *name, const char *format, ..
     va_start(arguments, format);
     vsnprintf(value, sizeof value, format, arguments);
     va_end(arguments);
-    slab_chain_text(api_header_begin(reply, name), value);
+    api_reply_text_header(reply, name, value);
+}
+
+void api_add_late_headers(api_reply *reply)
+{
+    const slab_stream_info *info = slab_stream_about(reply->stream);
+    if (!info->has_range)
+        return;
+    slab_chain *out = api_header_begin(reply, "X-Range");
+    slab_json_double(out, info->low);
+    slab_chain_text(out, ":");
+    slab_json_double(out, info->high);
     api_header_end(reply);
 }
 

@@ -1,6 +1,8 @@
 /* Taking a request target apart. */
 #include "api/api.h"
 
+#include "slab/hash.h"
+
 #include <stdlib.h>
 
 enum { MOST_PARAMETERS = 2048 };
@@ -114,6 +116,21 @@ void api_request_clear(api_request *request)
 {
     free(request->storage);
     *request = (api_request){0};
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return slab_hash(text, strlen(text), seed);
+}
+
+uint64_t api_request_hash(const api_request *request, uint64_t seed)
+{
+    uint64_t hash = hash_text(request->route->name, seed + request->trailing_slash * 2);
+    hash = hash_text(request->path, hash_text(request->base_path, hash));
+    for (size_t i = 0; i < request->parameter_count; i++)
+        hash =
+            hash_text(request->parameters[i].value, hash_text(request->parameters[i].name, hash));
+    return hash;
 }
 
 const char *api_parameter_value(const api_request *request, const char *name)

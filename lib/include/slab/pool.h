@@ -27,7 +27,7 @@ typedef slab_status (*slab_step_fn)(void *context, size_t index, slab_error *err
 
 /* Runs step 0 to count - 1 on the calling thread and any idle workers; calls may nest. After a
  * failure no more steps start, and the error is that of the lowest failed index. Serial for a NULL
- * pool and during a limited effort. A step should be worth 20 microseconds or more. */
+ * pool and on a thread that may not wait. A step should be worth 20 microseconds or more. */
 slab_status slab_parallel(slab_pool *pool, size_t count, slab_step_fn step, void *context,
                           slab_error *err);
 

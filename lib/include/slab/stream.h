@@ -19,7 +19,7 @@ typedef struct {
     /* For other protocols. */
     bool flatten;           /* one axis, unless the selection is a scalar */
     bool h5grove;           /* h5grove's dialect of JSON, CSV and statistics */
-    const uint64_t *pad_to; /* fixed-size bin: pad the selection with zeros to this shape */
+    const uint64_t *pad_to; /* fixed-size bin: pad the selection with fill to this shape */
 } slab_query;
 
 typedef struct {

@@ -202,6 +202,9 @@ typedef struct {
 slab_status slab_node_stored_chunk(const slab_node *dataset, const uint64_t *position,
                                    slab_extent *out, uint32_t *skipped, slab_error *err);
 
+/* Whether it seems to be in the page cache of a local disk, by a few samples. */
+bool slab_extent_is_resident(const slab_extent *extent);
+
 int slab_file_descriptor(const slab_file *file);
 /* Whether the bytes that were there when it was opened have been touched since. */
 bool slab_file_rewritten(const slab_file *file);

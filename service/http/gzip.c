@@ -1,0 +1,80 @@
+/* One gzip stream from blocks that are deflated apart, so that all cores share the work and a slow
+ * client holds no compressor. A full flush ends each block on a byte, with no history after it. */
+#include "http/http.h"
+
+#include "slab/effort.h"
+
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { BLOCK_BYTES = 128 << 10, FLUSH_BYTES = 16, NANOSECONDS_PER_BYTE = 10, MEMORY_LEVEL = 8 };
+
+typedef struct {
+    const uint8_t *bytes;
+    uInt size;
+    uLong crc;
+    slab_chain deflated;
+} block;
+
+static slab_status deflate_block(void *context, size_t index, slab_error *err)
+{
+    block *one = (block *)context + index;
+    z_stream z = {.next_in = one->bytes, .avail_in = one->size};
+    if (deflateInit2(&z, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) !=
+        Z_OK)
+        return slab_no_memory(err);
+    z.avail_out = (uInt)deflateBound(&z, one->size) + FLUSH_BYTES;
+    z.next_out = slab_chain_reserve(&one->deflated, z.avail_out);
+    bool done = z.next_out && deflate(&z, Z_FULL_FLUSH) == Z_OK && z.avail_out;
+    if (done)
+        slab_chain_commit(&one->deflated, z.total_out);
+    deflateEnd(&z);
+    one->crc = crc32(0, one->bytes, one->size);
+    return done ? SLAB_OK : slab_no_memory(err);
+}
+
+static slab_status deflate_piece(http_gzip_state *state, slab_pool *pool, slab_chain *piece,
+                                 slab_chain *out, slab_error *err)
+{
+    SLAB_TRY(slab_effort_expect(piece->length * NANOSECONDS_PER_BYTE, err));
+    size_t count = (piece->length + BLOCK_BYTES - 1) / BLOCK_BYTES;
+    const uint8_t *bytes = slab_chain_flatten(piece);
+    block *blocks = bytes ? calloc(count + 1, sizeof *blocks) : NULL;
+    if (!blocks)
+        return slab_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        blocks[i].bytes = bytes + i * BLOCK_BYTES;
+        blocks[i].size = i + 1 < count ? BLOCK_BYTES : (uInt)(piece->length - i * BLOCK_BYTES);
+    }
+    slab_status status = slab_parallel(pool, count, deflate_block, blocks, err);
+    for (size_t i = 0; i < count; i++) {
+        state->crc = (uint32_t)crc32_combine(state->crc, blocks[i].crc, blocks[i].size);
+        state->length += blocks[i].size;
+        slab_chain_move(out, &blocks[i].deflated);
+    }
+    free(blocks);
+    return status;
+}
+
+slab_status http_gzip_piece(http_gzip_state *state, slab_pool *pool, slab_chain *piece, bool last,
+                            slab_error *err)
+{
+    static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 3};
+    static const uint8_t empty_last_block[] = {3, 0};
+    if (!piece->length && !last)
+        return SLAB_OK;
+    slab_chain out = {0};
+    if (!state->begun)
+        slab_chain_write(&out, header, sizeof header);
+    state->begun = true;
+    slab_status status = deflate_piece(state, pool, piece, &out, err);
+    if (last) {
+        slab_chain_write(&out, empty_last_block, sizeof empty_last_block);
+        slab_chain_write(&out, &state->crc, sizeof state->crc);
+        slab_chain_write(&out, &state->length, sizeof state->length);
+    }
+    slab_chain_clear(piece);
+    slab_chain_move(piece, &out);
+    return status == SLAB_OK ? slab_chain_status(piece, err) : status;
+}
