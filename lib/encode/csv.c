@@ -9,9 +9,11 @@
 
 enum { LONGEST_HEADER = 16 << 20, COLUMN_NANOSECONDS = 100 };
 
-static const slab_notation plain_notation = {"NaN", "Infinity", "-Infinity", false, "\r\n"};
+static const slab_notation plain_notation = {SLAB_NAME("NaN"), SLAB_NAME("Infinity"),
+                                             SLAB_NAME("-Infinity"), false, "\r\n"};
 /* What numpy.savetxt writes, but for its needless digits. */
-static const slab_notation h5grove_notation = {"nan", "inf", "-inf", true, "\n"};
+static const slab_notation h5grove_notation = {SLAB_NAME("nan"), SLAB_NAME("inf"),
+                                               SLAB_NAME("-inf"), true, "\n"};
 
 enum {
     ESCAPE = 1 << 0, /* keep spreadsheets from running text as a formula */

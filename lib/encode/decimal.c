@@ -47,8 +47,6 @@ slab_decimal slab_decimal_of(uint64_t bits, bool single)
     unsigned all_ones = (1U << format.exponent_bits) - 1;
     unsigned stored_exponent = (unsigned)(bits >> format.fraction_bits) & all_ones;
     uint64_t fraction = bits & ((UINT64_C(1) << format.fraction_bits) - 1);
-    if (stored_exponent == all_ones)
-        return (slab_decimal){.exponent = fraction ? SLAB_NOT_A_NUMBER : SLAB_INFINITE};
     /* Python and JavaScript parse to a double and narrow that. This is the only float32 whose
      * shortest form, 7.038531e-26, is then rounded twice to its neighbour; it gets a digit more. */
     if (single && stored_exponent == 0x2b && fraction == 0x2e43fd)

@@ -27,9 +27,6 @@ typedef struct {
     int exponent;
 } slab_decimal;
 
-/* Exponents that stand for values without digits. */
-enum { SLAB_NOT_A_NUMBER = 1000, SLAB_INFINITE = 2000 };
-
 /* The leading 128 bits of 10^-293 to 10^324, rounded up. */
 typedef struct {
     uint64_t high, low;
@@ -65,7 +62,7 @@ static inline int slab_exponent_offset(slab_float_format format)
     return 1 - (1 << (format.exponent_bits - 1)) - (int)format.fraction_bits;
 }
 
-/* For any float but zero. The sign bit is ignored. */
+/* For any finite float but zero. The sign bit is ignored. */
 slab_decimal slab_decimal_of(uint64_t bits, bool single);
 
 #endif

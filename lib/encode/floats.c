@@ -14,7 +14,8 @@ enum {
     DOUBT = 32, /* in units of the last bit: above the error, which is under 12 */
 };
 
-typedef enum { ORDINARY, ZERO, LOPSIDED, EXTREME } float_kind;
+/* The stored exponent gives a pair, and a fraction of zero the second of it. */
+enum { ORDINARY, LOPSIDED, SUBNORMAL, ZERO, NOT_A_NUMBER, INFINITE };
 
 typedef struct {
     uint32_t negative[BLOCK], kind[BLOCK], shift[BLOCK];
@@ -48,8 +49,8 @@ SLAB_INLINE void classify(floats *block, size_t i, uint64_t bits, slab_float_for
     bool plain = ((uint32_t)fraction | (uint32_t)(fraction >> 32)) == 0;
     int binary = (int)stored + slab_exponent_offset(format);
     block->negative[i] = top >> format.exponent_bits;
-    block->kind[i] = slab_pick(stored - 1 < all_ones - 1, slab_pick(plain, LOPSIDED, ORDINARY),
-                               slab_pick(plain & (stored == 0), ZERO, EXTREME));
+    block->kind[i] = slab_pick(stored == 0, SUBNORMAL, ORDINARY) +
+                     slab_pick(stored == all_ones, NOT_A_NUMBER, 0) + plain;
     block->exponent[i] = slab_log10_of_power_of_two(binary) + 1;
     block->shift[i] =
         (uint32_t)(-binary - slab_log2_of_power_of_ten(-block->exponent[i])); /* 1 to 4 */
@@ -79,8 +80,9 @@ SLAB_INLINE void decide(floats *block, size_t i, slab_float_format format)
     bool head_suffices = gap < reach, zero = block->kind[i] == ZERO;
     bool near_border = (gap - reach + DOUBT < 2 * DOUBT) | ((tenths + DOUBT) << 4 < 32 * DOUBT);
     /* A lopsided interval reaches only half as far down. */
-    block->doubtful[i] = (near_border & !zero) | (block->kind[i] == EXTREME) |
-                         ((block->kind[i] == LOPSIDED) & (gap > reach / 4));
+    bool lopsided = (block->kind[i] == LOPSIDED) & (gap > reach / 4);
+    block->doubtful[i] =
+        (near_border | lopsided | (block->kind[i] == SUBNORMAL)) & (block->kind[i] < ZERO);
 
     uint32_t lower = block->lower[i] - block->upper[i] * SLAB_WORD_BASE + (upwards & head_suffices);
     bool carry = size_of(format) == 8 && lower == SLAB_WORD_BASE;
@@ -140,10 +142,14 @@ SLAB_INLINE void lay_out(floats *block, size_t i, slab_float_format format)
         (int32_t)slab_pick((point >= -3) & (point <= most), (uint32_t)(whole + 1 + fraction), 0);
 }
 
-static uint8_t *put_name(uint8_t *to, const slab_notation *notation, bool is_nan, bool negative)
+SLAB_INLINE uint8_t *put_name(uint8_t *to, const slab_notation *notation, bool is_nan,
+                              bool negative)
 {
-    const char *infinity = negative ? notation->minus_infinity : notation->infinity;
-    return (uint8_t *)stpcpy((char *)to, is_nan ? notation->not_a_number : infinity);
+    const slab_name *name = is_nan     ? &notation->not_a_number
+                            : negative ? &notation->minus_infinity
+                                       : &notation->infinity;
+    memcpy(to, name->text, sizeof name->text);
+    return to + name->size;
 }
 
 /* 1.25e-7 */
@@ -175,8 +181,8 @@ SLAB_INLINE uint8_t *put_float(const slab_printer *printer, const floats *block,
         memcpy(to + whole + 1, digits + whole, 4 * size_of(format));
         return to + block->length[i];
     }
-    if (block->exponent[i] >= SLAB_NOT_A_NUMBER)
-        return put_name(printer->to, printer->notation, block->exponent[i] == SLAB_NOT_A_NUMBER,
+    if (block->kind[i] >= NOT_A_NUMBER) /* their exponent is the greatest, so they come here */
+        return put_name(printer->to, printer->notation, block->kind[i] == NOT_A_NUMBER,
                         block->negative[i]);
     return put_scientific(to, digits + block->zeros[i], block->count[i], block->point[i] - 1);
 }

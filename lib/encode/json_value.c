@@ -9,10 +9,13 @@ enum {
     WITHIN_PARTS = 1 << 8 /* a style of our own: inside a compound or complex number */
 };
 
-const slab_notation slab_json_notation = {"null", "\"Infinity\"", "\"-Infinity\"", false, "],["};
-static const slab_notation h5grove_notation = {"null", "null", "null", false, "],["};
+const slab_notation slab_json_notation = {SLAB_NAME("null"), SLAB_NAME("\"Infinity\""),
+                                          SLAB_NAME("\"-Infinity\""), false, "],["};
+static const slab_notation h5grove_notation = {SLAB_NAME("null"), SLAB_NAME("null"),
+                                               SLAB_NAME("null"), false, "],["};
 /* h5grove turns the parts of a value into Python's floats, which are doubles. */
-static const slab_notation h5grove_parts_notation = {"null", "null", "null", true, "],["};
+static const slab_notation h5grove_parts_notation = {SLAB_NAME("null"), SLAB_NAME("null"),
+                                                     SLAB_NAME("null"), true, "],["};
 
 static const uint8_t *write_quoted(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {

@@ -12,7 +12,17 @@ enum {
 };
 
 typedef struct {
-    const char *not_a_number, *infinity, *minus_infinity;
+    char text[16];
+    size_t size;
+} slab_name;
+
+#define SLAB_NAME(text)                                                                            \
+    {                                                                                              \
+        text, sizeof(text) - 1                                                                     \
+    }
+
+typedef struct {
+    slab_name not_a_number, infinity, minus_infinity;
     bool widen;        /* print narrow floats as the doubles that they equal */
     char row_break[4]; /* with a NUL */
 } slab_notation;

@@ -34,10 +34,13 @@ static uint8_t *draw(trial *run)
     return pixels;
 }
 
-static void expect_grays(trial *run, const int *grays)
+#define EXPECT_GRAYS(run, ...)                                                                     \
+    expect_grays(run, (int[]){__VA_ARGS__}, SLAB_COUNT_OF(((int[]){__VA_ARGS__})))
+
+static void expect_grays(trial *run, const int *grays, size_t count)
 {
     run->query.colormap = "gray";
-    size_t count = run->info.shape.dims[0] * run->info.shape.dims[1];
+    assert_int_equal(count, slab_shape_count(&run->info.shape));
     uint8_t *pixels = draw(run);
     for (size_t i = 0; i < count; i++) {
         assert_int_equal(pixels[4 * i + 3], grays[i] == CLEAR ? 0 : 255);
@@ -51,11 +54,11 @@ static void values_are_scaled_to_levels(void **state)
 {
     (void)state;
     trial run = png_of(NUMBER(F32), SHAPE(2, 3), (float[]){0, 2, 8, NAN, INFINITY, -INFINITY});
-    expect_grays(&run, (int[]){0, 64, 255, CLEAR, 255, 0});
+    EXPECT_GRAYS(&run, 0, 64, 255, CLEAR, 255, 0);
     assert_true(run.info.has_range && run.info.low == 0 && run.info.high == 8);
     run.query.flip = "y";
     run.query.range = "1:3";
-    expect_grays(&run, (int[]){CLEAR, 255, 0, 0, 128, 255});
+    EXPECT_GRAYS(&run, CLEAR, 255, 0, 0, 128, 255);
     assert_true(run.info.low == 1 && run.info.high == 3);
 }
 
@@ -64,7 +67,7 @@ static void a_log_scale_hides_what_is_not_positive(void **state)
     (void)state;
     trial run = png_of(NUMBER(F64), SHAPE(1, 5), (double[]){1, 10, 1000, 0, -1});
     run.query.scale = "log";
-    expect_grays(&run, (int[]){0, 85, 255, CLEAR, CLEAR});
+    EXPECT_GRAYS(&run, 0, 85, 255, CLEAR, CLEAR);
     assert_true(run.info.low == 1 && run.info.high == 1000);
 }
 
@@ -72,11 +75,11 @@ static void odd_ranges_are_drawn(void **state)
 {
     (void)state;
     trial run = png_of(NUMBER(F64), SHAPE(1, 3), (double[]){-DBL_MAX, 0, DBL_MAX});
-    expect_grays(&run, (int[]){0, 128, 255});
+    EXPECT_GRAYS(&run, 0, 128, 255);
     run.values = (double[]){7, 7, 7};
-    expect_grays(&run, (int[]){0, 0, 0});
+    EXPECT_GRAYS(&run, 0, 0, 0);
     run.values = (double[]){NAN, NAN, NAN};
-    expect_grays(&run, (int[]){CLEAR, CLEAR, CLEAR});
+    EXPECT_GRAYS(&run, CLEAR, CLEAR, CLEAR);
     assert_false(run.info.has_range);
 }
 
@@ -93,12 +96,12 @@ static void a_large_picture_keeps_every_level_opaque(void **state)
     slab_error err;
     trial run = png_of(NUMBER(F32), SHAPE(301, 499), values);
     assert_ok(slab_pool_new(2, 0, &run.pool, &err));
-    expect_grays(&run, grays);
+    expect_grays(&run, grays, COUNT);
     for (int i = 254; i < COUNT; i += 256)
         grays[i] = 253; /* its palette entry is now the transparent one */
     values[COUNT - 1] = NAN;
     grays[COUNT - 1] = CLEAR;
-    expect_grays(&run, grays);
+    expect_grays(&run, grays, COUNT);
     slab_pool_free(run.pool);
 }
 
