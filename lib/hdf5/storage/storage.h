@@ -3,13 +3,11 @@
 #ifndef SLAB_HDF5_STORAGE_STORAGE_H
 #define SLAB_HDF5_STORAGE_STORAGE_H
 
-#include "model/format.h"
-
-struct h5_header;
+#include "hdf5/header.h"
 
 /* The dataset that an object header with a layout message describes. It depends on this file
  * alone and holds neither file nor header, so the caller caches it. */
-slab_status h5_dataset_load(slab_session *session, slab_file *file, const struct h5_header *header,
+slab_status h5_dataset_load(slab_session *session, slab_file *file, const h5_header *header,
                             const slab_object **out, slab_error *err);
 /* Call on every object that comes out of the cache, of any kind. A virtual dataset whose shape
  * follows its sources is released and replaced by one that is right for this session, which must
@@ -40,13 +38,16 @@ typedef enum {
 } h5_index_kind;
 
 typedef struct {
-    uint64_t address; /* as the file gives it; H5_UNDEFINED if the chunk is not allocated */
+    uint64_t address; /* H5_UNDEFINED if the chunk is not allocated */
     uint64_t size;    /* as stored */
     uint32_t skipped; /* bit i: filter i was not applied */
 } h5_chunk;
 
 /* Of a chunked dataset. `address` is H5_UNDEFINED until a chunk is written. */
 h5_index_kind h5_dataset_index(const slab_object *dataset, uint64_t *address);
+
+/* The size of a key in the version 1 B-tree of a chunked dataset. */
+size_t h5_chunk_key_size(const slab_object *dataset);
 
 /* Decode a key of a version 1 B-tree, which has no address, and a record of a version 2 B-tree.
  * `position` gets the chunk's place in the grid: its offset divided by `chunks`. */

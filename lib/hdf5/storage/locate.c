@@ -1,0 +1,177 @@
+/* What can be known of a box without reading its elements: whether they can be read, whether any
+ * is stored, and where. */
+#include "hdf5/storage/chunk.h"
+#include "hdf5/storage/external.h"
+#include "hdf5/storage/index/index.h"
+#include "hdf5/storage/read.h"
+#include "hdf5/storage/tiling.h"
+#include "hdf5/storage/virtual/virtual.h"
+
+#include <inttypes.h>
+
+enum { LOOKUPS_PER_CHECK = 1024 };
+
+/* The first allocated chunk that holds an element of the box, if there is one. */
+static slab_status first_chunk(const slab_node *node, const slab_box *box, h5_chunk *out,
+                               slab_error *err)
+{
+    *out = (h5_chunk){.address = H5_UNDEFINED};
+    if (h5_dataset_of(node)->layout.address == H5_UNDEFINED)
+        return SLAB_OK;
+    h5_index index = h5_index_open(node);
+    h5_tiling tiling;
+    h5_tiling_start(&tiling, box, node->object->chunks);
+    slab_status status = SLAB_OK;
+    for (uint64_t i = 1; status == SLAB_OK && !tiling.done && out->address == H5_UNDEFINED; i++) {
+        status = h5_index_find(&index, tiling.position, out, err);
+        if (status == SLAB_OK && i % LOOKUPS_PER_CHECK == 0)
+            status = slab_session_check(node->session, err);
+        h5_tiling_advance(&tiling);
+    }
+    h5_index_close(&index);
+    return status;
+}
+
+/* A filter that cannot be undone matters only for chunks that exist and had it applied. */
+static slab_status prepare_chunked(const slab_node *node, const slab_box *box, slab_error *err)
+{
+    const h5_dataset *dataset = h5_dataset_of(node);
+    h5_chunk chunk = {0};
+    if (!dataset->pipeline.count || h5_chunk_check(node, &chunk, err) == SLAB_OK)
+        return SLAB_OK;
+    SLAB_TRY(first_chunk(node, box, &chunk, err));
+    if (chunk.address == H5_UNDEFINED || chunk.skipped == h5_all_filters(dataset))
+        return SLAB_OK;
+    return h5_chunk_check(node, &chunk, err);
+}
+
+/* The bytes of a C-order array from the box's first element to its last. */
+static slab_status prepare_array(const slab_node *node, const slab_box *box, slab_error *err)
+{
+    const h5_dataset *dataset = h5_dataset_of(node);
+    uint64_t stride = h5_stored_size(dataset), offset = 0, size = stride;
+    for (unsigned i = box->rank; i-- > 0; stride *= dataset->object.shape.dims[i]) {
+        offset += box->axes[i].start * stride;
+        size += (box->axes[i].count - 1) * box->axes[i].step * stride;
+    }
+    if (dataset->layout.kind == H5_EXTERNAL)
+        return h5_read_external(node, offset, NULL, size, err);
+    if (dataset->layout.address == H5_UNDEFINED)
+        return SLAB_OK;
+    return slab_source_covers(&node->file->source,
+                              slab_saturated_sum(dataset->layout.address, offset), size, "raw data",
+                              err);
+}
+
+slab_status h5_prepare_box(const slab_node *node, const slab_box *box,
+                           const slab_read_options *options, slab_error *err)
+{
+    const h5_dataset *dataset = h5_dataset_of(node);
+    uint64_t size = slab_max(h5_stored_size(dataset), dataset->object.type->size);
+    uint64_t limit = node->file->options->limits.chunk_bytes;
+    if (size > limit)
+        return slab_fail(err, SLAB_LIMIT,
+                         "an element has %" PRIu64 " bytes, over the limit of %" PRIu64
+                         " for one element",
+                         size, limit);
+    if (dataset->layout.kind == H5_VIRTUAL)
+        return h5_virtual_prepare(node, box, options, err);
+    if (dataset->layout.kind == H5_CHUNKED)
+        return prepare_chunked(node, box, err);
+    return prepare_array(node, box, err);
+}
+
+slab_status h5_dataset_prepare(const slab_node *node, const slab_selection *selection,
+                               const slab_read_options *options, slab_error *err)
+{
+    for (size_t i = 0; selection->count && i < selection->row_count; i++) {
+        slab_box box;
+        slab_selection_box(selection, i, &box);
+        if (slab_box_count(&box))
+            SLAB_TRY(h5_prepare_box(node, &box, options, err));
+    }
+    return SLAB_OK;
+}
+
+slab_status h5_dataset_vacant(const slab_node *node, const slab_box *box, bool *out,
+                              slab_error *err)
+{
+    const h5_layout *layout = &h5_dataset_of(node)->layout;
+    *out = layout->kind == H5_CONTIGUOUS && layout->address == H5_UNDEFINED;
+    if (layout->kind == H5_VIRTUAL)
+        return h5_virtual_vacant(node, box, out, err);
+    if (layout->kind == H5_CHUNKED) {
+        h5_chunk chunk;
+        SLAB_TRY(first_chunk(node, box, &chunk, err));
+        *out = chunk.address == H5_UNDEFINED;
+    }
+    return SLAB_OK;
+}
+
+static slab_status give_extent(const slab_node *node, uint64_t offset, uint64_t size,
+                               slab_extent *out, slab_error *err)
+{
+    SLAB_TRY(slab_source_covers(&node->file->source, offset, size, "raw data", err));
+    *out = (slab_extent){slab_retain(node->file), offset, size};
+    return SLAB_OK;
+}
+
+/* If the box is one run of the array with these dims that lies at `address`. */
+static slab_status extent_of_run(const slab_node *node, const slab_box *box, const uint64_t *dims,
+                                 uint64_t address, slab_extent *out, slab_error *err)
+{
+    uint64_t first, size = node->object->type->size;
+    if (address == H5_UNDEFINED || !slab_box_is_run(box, dims, &first))
+        return SLAB_OK;
+    return give_extent(node, slab_saturated_sum(address, first * size), slab_box_count(box) * size,
+                       out, err);
+}
+
+static slab_status extent_in_chunk(const slab_node *node, const slab_box *box, slab_extent *out,
+                                   slab_error *err)
+{
+    h5_tiling tiling;
+    h5_tiling_start(&tiling, box, node->object->chunks);
+    if (slab_box_count(&tiling.inside) < slab_box_count(box))
+        return SLAB_OK;
+    h5_chunk chunk;
+    SLAB_TRY(first_chunk(node, box, &chunk, err));
+    return extent_of_run(node, &tiling.inside, node->object->chunks, chunk.address, out, err);
+}
+
+slab_status h5_dataset_extent(const slab_node *node, const slab_box *box, slab_extent_form form,
+                              const slab_read_options *options, slab_extent *out, slab_error *err)
+{
+    const h5_dataset *dataset = h5_dataset_of(node);
+    const h5_layout *layout = &dataset->layout;
+    *out = (slab_extent){0};
+    if (form != SLAB_AS_BIN || !dataset->datatype.plain)
+        return SLAB_OK;
+    if (layout->kind == H5_CONTIGUOUS)
+        return extent_of_run(node, box, dataset->object.shape.dims, layout->address, out, err);
+    if (layout->kind == H5_CHUNKED && !dataset->pipeline.count)
+        return extent_in_chunk(node, box, out, err);
+    if (layout->kind == H5_VIRTUAL)
+        return h5_virtual_extent(node, box, options, out, err);
+    return SLAB_OK;
+}
+
+slab_status h5_dataset_stored_chunk(const slab_node *node, const uint64_t *position,
+                                    slab_extent *out, uint32_t *skipped, slab_error *err)
+{
+    const slab_object *object = node->object;
+    *out = (slab_extent){0};
+    if (!object->chunks)
+        return slab_fail(err, SLAB_INVALID, "the dataset is not chunked");
+    for (unsigned i = 0; i < object->shape.rank; i++)
+        if (position[i] >= slab_divide_up(object->shape.dims[i], object->chunks[i]))
+            return slab_fail(err, SLAB_INVALID, "the chunk lies outside the dataset");
+    h5_index index = h5_index_open(node);
+    h5_chunk chunk;
+    slab_status status = h5_index_find(&index, position, &chunk, err);
+    h5_index_close(&index);
+    *skipped = chunk.skipped;
+    if (status != SLAB_OK || chunk.address == H5_UNDEFINED)
+        return status;
+    return give_extent(node, chunk.address, chunk.size, out, err);
+}

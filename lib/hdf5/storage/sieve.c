@@ -1,0 +1,119 @@
+#include "hdf5/storage/sieve.h"
+
+#include "base/checked.h"
+#include "slab/effort.h"
+
+enum {
+    WINDOW = 256 << 10,   /* the longest read: it stays in the processor's cache */
+    WIDEST_GAP = 3 << 10, /* unwanted bytes that cost as much as a system call */
+    LONG_RUN = 16 << 10,  /* a second copy of so much costs more than a system call */
+    BYTES_PER_NANOSECOND = 8,
+    STEP_NANOSECONDS = 60000,
+};
+
+/* One read covers `group` turns of loop number `split`, with all the loops inside it. Loop 0 is
+ * over the bytes of a run, so a read that splits it is a plain part of that run. */
+typedef struct {
+    const slab_node *node;
+    h5_read_fn read;
+    uint64_t offset;
+    uint8_t *to;
+    h5_loop loops[SLAB_MAX_RANK + 2];
+    unsigned depth, split;
+    uint64_t group, groups; /* turns in one read, and reads in the split loop */
+    uint64_t inner_span;    /* of the file, in one turn */
+    uint64_t reads, reads_per_step;
+} sieve;
+
+slab_status h5_read_raw(const slab_node *node, uint64_t offset, uint8_t *to, size_t size,
+                        slab_error *err)
+{
+    return slab_source_read(&node->file->source, offset, to, size, "raw data", err);
+}
+
+static uint64_t span_of(const sieve *s, uint64_t turns)
+{
+    return (turns - 1) * s->loops[s->split].from + s->inner_span;
+}
+
+/* Takes in loops from the inside out, while the gaps are narrow and the window has room. */
+static void choose_split(sieve *s)
+{
+    s->split = 0;
+    s->inner_span = 1;
+    s->group = slab_min(s->loops[0].count, WINDOW);
+    if (s->loops[0].count >= LONG_RUN)
+        return;
+    while (s->split + 1 < s->depth && s->group == s->loops[s->split].count) {
+        const h5_loop *outer = &s->loops[s->split + 1];
+        uint64_t span = span_of(s, s->group);
+        if (outer->from - span > WIDEST_GAP)
+            return;
+        s->split++;
+        s->inner_span = span;
+        s->group = slab_min(outer->count, (WINDOW - span) / outer->from + 1);
+    }
+}
+
+static void pick(const sieve *s, uint64_t turns, const uint8_t *window, uint8_t *to)
+{
+    h5_pattern pattern;
+    h5_pattern_start(&pattern, s->loops[0].count);
+    for (unsigned i = 1; i <= s->split; i++)
+        h5_pattern_repeat(&pattern, i == s->split ? turns : s->loops[i].count, s->loops[i].from,
+                          s->loops[i].to);
+    h5_copy(&pattern, window, to);
+}
+
+static slab_status read_one(const sieve *s, uint64_t number, uint8_t *window, slab_error *err)
+{
+    const h5_loop *split = &s->loops[s->split];
+    uint64_t first = number % s->groups * s->group;
+    uint64_t turns = slab_min(s->group, split->count - first);
+    uint64_t offset = first * split->from;
+    uint8_t *to = s->to + first * split->to;
+    number /= s->groups;
+    for (unsigned i = s->split + 1; i < s->depth; number /= s->loops[i++].count) {
+        offset += number % s->loops[i].count * s->loops[i].from;
+        to += number % s->loops[i].count * s->loops[i].to;
+    }
+    SLAB_TRY(s->read(s->node, slab_saturated_sum(s->offset, offset), window ? window : to,
+                     span_of(s, turns), err));
+    if (window)
+        pick(s, turns, window, to);
+    return SLAB_OK;
+}
+
+static slab_status read_step(void *context, size_t step, slab_error *err)
+{
+    const sieve *s = context;
+    slab_block *window = s->split ? slab_block_new(span_of(s, s->group)) : NULL;
+    if (s->split && !window)
+        return slab_no_memory(err);
+    slab_status status = step ? slab_session_check(s->node->session, err) : SLAB_OK;
+    uint64_t end = slab_min(s->reads, (step + 1) * s->reads_per_step);
+    for (uint64_t i = step * s->reads_per_step; i < end && status == SLAB_OK; i++)
+        status = read_one(s, i, window ? window->bytes : NULL, err);
+    slab_release(window);
+    return status;
+}
+
+slab_status h5_sieve(const slab_node *node, h5_read_fn read, uint64_t offset,
+                     const h5_pattern *pattern, uint8_t *to, slab_error *err)
+{
+    if (pattern->depth == 0 && pattern->size <= WINDOW)
+        return read(node, offset, to, pattern->size, err);
+    sieve s = {.node = node, .read = read, .offset = offset, .to = to, .depth = pattern->depth + 1};
+    s.loops[0] = (h5_loop){pattern->size, 1, 1};
+    memcpy(&s.loops[1], pattern->loops, pattern->depth * sizeof s.loops[0]);
+    choose_split(&s);
+    s.reads = s.groups = slab_divide_up(s.loops[s.split].count, s.group);
+    for (unsigned i = s.split + 1; i < s.depth; i++)
+        s.reads *= s.loops[i].count;
+
+    uint64_t cost = (span_of(&s, s.group) + WIDEST_GAP) / BYTES_PER_NANOSECOND;
+    SLAB_TRY(slab_effort_expect(s.reads * cost, err));
+    s.reads_per_step = slab_divide_up(STEP_NANOSECONDS, cost);
+    return slab_parallel(node->file->options->pool, slab_divide_up(s.reads, s.reads_per_step),
+                         read_step, &s, err);
+}
