@@ -23,7 +23,9 @@ typedef struct {
     size_t count, records;
     slab_key_kind keys; /* numbers only if every key is a 64-bit integer in its usual spelling */
     slab_arena text;
-    _Atomic(uint32_t *) slots; /* a hash table over the keys, made by the first search */
+    _Atomic(uint32_t *)
+        slots;          /* a hash table over the keys, once there have been several searches */
+    atomic_uint passes; /* searches made without it */
 } slab_index;
 
 /* Does not look at the records. Clear `out` whatever the result. */

@@ -8,7 +8,9 @@
 
 #include <stdlib.h>
 
-enum { NANOSECONDS_PER_KEY = 40 };
+/* Making the table takes about as long as this many passes over the entries, so the first searches
+ * are such passes. */
+enum { PASSES_PER_TABLE = 16, NANOSECONDS_PER_ENTRY = 3 };
 
 static bool same_key(const slab_index *index, const slab_index_entry *a, const slab_index_entry *b)
 {
@@ -37,7 +39,7 @@ static uint32_t *find_slot(const slab_index *index, uint32_t *slots, const slab_
 
 static slab_status make_slots(slab_index *index, slab_error *err)
 {
-    SLAB_TRY(slab_effort_expect(index->count * NANOSECONDS_PER_KEY, err));
+    SLAB_TRY(slab_effort_expect(index->count * NANOSECONDS_PER_ENTRY * PASSES_PER_TABLE, err));
     uint32_t *slots = calloc(slot_count(index), sizeof *slots), *none = NULL;
     if (!slots)
         return slab_no_memory(err);
@@ -48,6 +50,17 @@ static slab_status make_slots(slab_index *index, slab_error *err)
     }
     if (!atomic_compare_exchange_strong(&index->slots, &none, slots))
         free(slots);
+    return SLAB_OK;
+}
+
+static slab_status search_entries(const slab_index *index, const slab_index_entry *wanted,
+                                  const slab_index_entry **out, slab_error *err)
+{
+    SLAB_TRY(slab_effort_expect(index->count * NANOSECONDS_PER_ENTRY, err));
+    for (const slab_index_entry *entry = index->entries; entry < index->entries + index->count;
+         entry++)
+        if (same_key(index, entry, wanted) && (!*out || (*out)->line < entry->line))
+            *out = entry;
     return SLAB_OK;
 }
 
@@ -62,8 +75,11 @@ slab_status slab_index_find(slab_index *index, const char *key, const slab_index
             return SLAB_OK;
         wanted.key.number = number;
     }
-    if (!atomic_load(&index->slots))
+    if (!atomic_load(&index->slots)) {
+        if (index->passes++ < PASSES_PER_TABLE)
+            return search_entries(index, &wanted, out, err);
         SLAB_TRY(make_slots(index, err));
+    }
     uint32_t found = *find_slot(index, atomic_load(&index->slots), &wanted);
     *out = found ? &index->entries[found - 1] : NULL;
     return SLAB_OK;

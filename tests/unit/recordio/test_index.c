@@ -57,6 +57,33 @@ static void resolves_repeats_as_mxnet_does(void **state)
     assert_bytes("bb", "records", .key = "2");
 }
 
+/* In one session, so that the index is read once and comes to have a hash table. */
+static void expect_steady_keys(const char *index, const char *repeated, const char *alias)
+{
+    save_indexed(index);
+    slab_session *session = slab_session_new(catalog);
+    slab_node sizes;
+    assert_ok(slab_lookup(session, "a.rec/sizes", &sizes, &err));
+    for (int i = 0; i < 20; i++) {
+        slab_chain_clear(&reply);
+        assert_ok(
+            slab_read(&sizes, &(slab_query){.key = repeated, .format = "json"}, &reply, &err));
+        assert_ok(slab_read(&sizes, &(slab_query){.key = alias, .format = "json"}, &reply, &err));
+        assert_string_equal(test_text(&reply), "12");
+        assert_fails(slab_read(&sizes, &(slab_query){.key = "9"}, &reply, &err), SLAB_NOT_FOUND,
+                     "'9'");
+    }
+    slab_node_release(&sizes);
+    slab_session_free(session);
+}
+
+static void finds_keys_alike_with_a_hash_table(void **state)
+{
+    (void)state;
+    expect_steady_keys("1\t24\n1\t0\n2\t12\n3\t12\n", "1", "2");
+    expect_steady_keys("a\t24\na\t0\nb\t12\nc\t12\n", "a", "b");
+}
+
 static void shows_only_listed_records(void **state)
 {
     (void)state;
@@ -141,6 +168,7 @@ int main(void)
         served_test(reads_every_spelling_alike),
         served_test(keeps_keys_as_they_are_written),
         served_test(resolves_repeats_as_mxnet_does),
+        served_test(finds_keys_alike_with_a_hash_table),
         served_test(shows_only_listed_records),
         served_test(names_the_line_that_points_at_no_record),
         served_test(names_the_line_that_is_malformed),
