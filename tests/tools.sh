@@ -68,6 +68,11 @@ configure() {
     fi
 }
 
+# The names of the fuzz targets, with commas between them.
+fuzz_targets() {
+    basename -s .c "$top"/tests/fuzz/fuzz_*.c | cut -d_ -f2- | paste -sd,
+}
+
 # test_build FOLDER [MESON TEST ARGUMENTS]: builds, tests, and ends with the count of test cases.
 # A program that fails outside any case, as on a leak, counts as one failure.
 test_build() {
