@@ -198,7 +198,7 @@ slab_status slab_transform_apply(const slab_transform *transform, slab_batch *ba
     bool table = transform->from->kind == SLAB_COMPOUND;
     bool idle = !table && !transform->big_endian && !transform->pieces->numbers;
     if (idle || !batch->count || !batch->bytes.length)
-        return SLAB_OK;
+        return slab_chain_status(&batch->bytes, err);
     SLAB_TRY(slab_effort_expect(batch->bytes.length / (table ? 1 : 4), err));
     const uint8_t *bytes = slab_chain_flatten(&batch->bytes);
     if (!bytes)

@@ -1,6 +1,6 @@
-/* Every result is made of one or two measures, such as a sum and a tally. Each measure has a plane
- * of cells. A piece of a tile is folded one axis after another until it has the shape of the cells
- * that it touches; these are joined into the tile's planes, and those into the result's. */
+/* Every result is made of two measures: a sum and a tally, or both extremes. Each measure has a
+ * plane of cells. A piece of a tile is folded one axis after another until it has the shape of the
+ * cells that it touches; these are joined into the tile's planes, and those into the result's. */
 #include "transform/binning.h"
 
 #include "base/checked.h"
@@ -9,31 +9,21 @@
 
 #include <math.h>
 
-enum { MOST_MEASURES = 2, PIECE_BYTES = 256 << 10 };
+enum { PLANES = 2, PIECE_BYTES = 256 << 10 };
 
-typedef struct {
-    size_t count;
-    slab_measure measures[MOST_MEASURES];
-} recipe;
-
-static const recipe recipes[] = {
-    [SLAB_BIN_MEAN] = {2, {SLAB_SUM, SLAB_TALLY}},
-    [SLAB_BIN_SUM] = {2, {SLAB_SUM, SLAB_TALLY}},
-    [SLAB_BIN_MIN] = {1, {SLAB_LEAST}},
-    [SLAB_BIN_MAX] = {1, {SLAB_GREATEST}},
-    [SLAB_BIN_MINMAX] = {2, {SLAB_LEAST, SLAB_GREATEST}},
-};
+static const slab_measure sum_and_tally[PLANES] = {SLAB_SUM, SLAB_TALLY};
+static const slab_measure extremes[PLANES] = {SLAB_LEAST, SLAB_GREATEST};
 
 /* Part of the grid, with its planes. */
 typedef struct {
     slab_box cells;
-    double *planes[MOST_MEASURES];
+    double *planes[PLANES];
 } window;
 
 typedef struct {
     const slab_conversion *conversion;
     const slab_grid *grid;
-    const recipe *recipe;
+    const slab_measure *measures;
     window all;
     unsigned row_axis; /* of a filtered input: the axis that is not dropped */
     uint64_t rows;     /* and how many rows have passed so far */
@@ -83,8 +73,7 @@ static void join_plane(const job *work, size_t plane, const slab_box *cells, con
 {
     line l = first_line(cells, &into->cells, true);
     do {
-        slab_results_join(work->recipe->measures[plane], results, l.length,
-                          into->planes[plane] + l.offset);
+        slab_results_join(work->measures[plane], results, l.length, into->planes[plane] + l.offset);
         results += l.length;
     } while (next_line(&l));
 }
@@ -107,8 +96,8 @@ static void join_constant(const job *work, const slab_box *elements, double valu
             uint64_t bin = cells.axes[l.outer].start + i;
             double count =
                 (double)(height * slab_axis_overlap(&axes[l.outer], &elements->axes[l.outer], bin));
-            for (size_t plane = 0; plane < work->recipe->count; plane++) {
-                slab_measure measure = work->recipe->measures[plane];
+            for (size_t plane = 0; plane < PLANES; plane++) {
+                slab_measure measure = work->measures[plane];
                 double result = measure == SLAB_TALLY ? count
                                 : measure == SLAB_SUM ? count * value
                                                       : value;
@@ -170,9 +159,9 @@ static slab_status fold_numbers(const job *work, const slab_box *elements, const
         length = slab_box_count(&p.elements);
         p.floats =
             slab_convert(work->conversion, numbers + done * size, length, p.number, p.converted);
-        for (size_t plane = 0; plane < work->recipe->count; plane++)
-            join_plane(work, plane, &p.cells,
-                       fold_piece(work->grid, &p, work->recipe->measures[plane]), into);
+        for (size_t plane = 0; plane < PLANES; plane++)
+            join_plane(work, plane, &p.cells, fold_piece(work->grid, &p, work->measures[plane]),
+                       into);
     }
     slab_release(room);
     return SLAB_OK;
@@ -180,15 +169,14 @@ static slab_status fold_numbers(const job *work, const slab_box *elements, const
 
 static void clear_window(const job *work, const window *w)
 {
-    for (size_t plane = 0; plane < work->recipe->count; plane++)
-        slab_results_clear(work->recipe->measures[plane], w->planes[plane],
-                           slab_box_count(&w->cells));
+    for (size_t plane = 0; plane < PLANES; plane++)
+        slab_results_clear(work->measures[plane], w->planes[plane], slab_box_count(&w->cells));
 }
 
 static void tile_window(const job *work, const slab_tile *tile, window *out)
 {
     slab_grid_cells(work->grid, &tile->place, &out->cells);
-    for (size_t plane = 0; plane < work->recipe->count; plane++)
+    for (size_t plane = 0; plane < PLANES; plane++)
         out->planes[plane] = (double *)tile->partial->bytes + plane * slab_box_count(&out->cells);
 }
 
@@ -240,7 +228,7 @@ static uint64_t partial_size(const void *context, const slab_tile *tile)
         return kept_size(work, tile);
     slab_box cells;
     slab_grid_cells(work->grid, &tile->place, &cells);
-    return slab_box_count(&cells) * work->recipe->count * sizeof(double);
+    return slab_box_count(&cells) * PLANES * sizeof(double);
 }
 
 static slab_status digest(const void *context, const slab_tile *tile, slab_error *err)
@@ -260,13 +248,13 @@ static slab_status merge(void *context, const slab_tile *tile, slab_error *err)
         return merge_kept(work, tile, &tile->place, err);
     window own;
     tile_window(work, tile, &own);
-    for (size_t plane = 0; plane < work->recipe->count; plane++)
+    for (size_t plane = 0; plane < PLANES; plane++)
         join_plane(work, plane, &own.cells, own.planes[plane], &work->all);
     return SLAB_OK;
 }
 
 typedef struct {
-    slab_block *blocks[MOST_MEASURES];
+    slab_block *blocks[PLANES];
     size_t cells;
 } planes;
 
@@ -277,23 +265,23 @@ static double *plane_of(const planes *p, size_t index)
 
 static void release_planes(const planes *p)
 {
-    for (size_t plane = 0; plane < MOST_MEASURES; plane++)
+    for (size_t plane = 0; plane < PLANES; plane++)
         slab_release(p->blocks[plane]);
 }
 
 /* The caller releases `out`, also after a failure. */
-static slab_status measure_cells(const slab_input *input, const slab_grid *grid, const recipe *r,
-                                 planes *out, slab_error *err)
+static slab_status measure_cells(const slab_input *input, const slab_grid *grid,
+                                 const slab_measure *measures, planes *out, slab_error *err)
 {
     static const slab_reducer plain = {partial_size, digest, merge};
     static const slab_reducer filtered = {kept_size, keep_numbers, merge_filtered};
-    job work = {.conversion = &input->conversion, .grid = grid, .recipe = r};
+    job work = {.conversion = &input->conversion, .grid = grid, .measures = measures};
     work.row_axis = input->filtered ? slab_input_row_axis(input) : 0;
     work.all.cells.rank = grid->rank;
     for (unsigned i = 0; i < grid->rank; i++)
         work.all.cells.axes[i] = (slab_slice){0, 1, grid->axes[i].bins};
     out->cells = slab_box_count(&work.all.cells);
-    for (size_t plane = 0; plane < r->count; plane++) {
+    for (size_t plane = 0; plane < PLANES; plane++) {
         if (!(out->blocks[plane] = slab_block_new(out->cells * sizeof(double))))
             return slab_no_memory(err);
         work.all.planes[plane] = plane_of(out, plane);
@@ -326,7 +314,7 @@ static slab_status redo_overflows(const slab_input *input, const slab_grid *grid
     small.conversion.offset *= shrink;
     small.conversion.scaled = true;
     planes p = {0};
-    slab_status status = measure_cells(&small, grid, &recipes[binning], &p, err);
+    slab_status status = measure_cells(&small, grid, sum_and_tally, &p, err);
     if (status == SLAB_OK) {
         finish_sums(&p, binning);
         for (size_t i = 0; i < p.cells; i++)
@@ -336,23 +324,34 @@ static slab_status redo_overflows(const slab_input *input, const slab_grid *grid
     return status;
 }
 
-static slab_block *interleave(const planes *p)
-{
-    slab_block *pairs = slab_block_new(2 * p->cells * sizeof(double));
-    for (size_t i = 0; pairs && i < 2 * p->cells; i++)
-        ((double *)pairs->bytes)[i] = plane_of(p, i % 2)[i / 2];
-    return pairs;
-}
-
-static slab_status bin_into(const slab_input *input, const slab_grid *grid, slab_binning binning,
+static slab_status bin_sums(const slab_input *input, const slab_grid *grid, slab_binning binning,
                             planes *p, slab_block **out, slab_error *err)
 {
-    SLAB_TRY(measure_cells(input, grid, &recipes[binning], p, err));
-    if (recipes[binning].measures[0] == SLAB_SUM && finish_sums(p, binning) &&
-        slab_conversion_float(&input->conversion) == SLAB_F64)
+    SLAB_TRY(measure_cells(input, grid, sum_and_tally, p, err));
+    if (finish_sums(p, binning) && slab_conversion_float(&input->conversion) == SLAB_F64)
         SLAB_TRY(redo_overflows(input, grid, binning, plane_of(p, 0), err));
-    *out = binning == SLAB_BIN_MINMAX ? interleave(p) : slab_retain(p->blocks[0]);
-    return *out ? SLAB_OK : slab_no_memory(err);
+    *out = slab_retain(p->blocks[0]);
+    return SLAB_OK;
+}
+
+static slab_status bin_extremes(const slab_input *input, const slab_grid *grid,
+                                slab_binning binning, planes *p, slab_block **out, slab_error *err)
+{
+    SLAB_TRY(measure_cells(input, grid, extremes, p, err));
+    *out = binning == SLAB_BIN_MINMAX ? slab_block_new(2 * p->cells * sizeof(double))
+                                      : slab_retain(p->blocks[0]);
+    if (!*out)
+        return slab_no_memory(err);
+    double *results = (double *)(*out)->bytes;
+    for (size_t i = 0; i < p->cells; i++) {
+        double least = plane_of(p, 0)[i], greatest = plane_of(p, 1)[i];
+        bool empty = least > greatest;
+        if (binning != SLAB_BIN_MAX)
+            *results++ = empty ? NAN : least;
+        if (binning != SLAB_BIN_MIN)
+            *results++ = empty ? NAN : greatest;
+    }
+    return SLAB_OK;
 }
 
 slab_status slab_bin(const slab_input *input, const slab_grid *grid, slab_binning binning,
@@ -365,7 +364,8 @@ slab_status slab_bin(const slab_input *input, const slab_grid *grid, slab_binnin
         slab_axis_resize(&fitted.axes[slab_input_row_axis(input)], passing.count + passing.missing);
     }
     planes p = {0};
-    slab_status status = bin_into(input, &fitted, binning, &p, out, err);
+    bool sums = binning == SLAB_BIN_MEAN || binning == SLAB_BIN_SUM;
+    slab_status status = (sums ? bin_sums : bin_extremes)(input, &fitted, binning, &p, out, err);
     release_planes(&p);
     return status;
 }

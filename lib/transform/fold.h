@@ -4,7 +4,8 @@
 
 #include "transform/interval.h"
 
-/* All but the last pass over NaN. The least or greatest of nothing is NaN. */
+/* All but the last pass over NaN. The least of nothing is infinity, and the greatest its negative.
+ */
 typedef enum {
     SLAB_LEAST,
     SLAB_GREATEST,

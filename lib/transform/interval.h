@@ -13,6 +13,10 @@
 /* Names a type for reading numbers in bin form, which are not aligned. */
 #define SLAB_UNALIGNED __attribute__((aligned(1), may_alias))
 
+/* Each is one instruction, and gives `b` if either is NaN. */
+#define SLAB_LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define SLAB_GREATER(a, b) ((a) > (b) ? (a) : (b))
+
 /* Holds every stored number without rounding. */
 typedef long double slab_exact;
 _Static_assert(LDBL_MANT_DIG >= 64, "long double must hold 64-bit integers");

@@ -10,8 +10,9 @@ enum {
     BAND_BYTES = 8 << 20,         /* of chunks that the items of a row list take turns on */
     WAVE_BYTES = 16 << 20,        /* of partial results that await merging */
     WAVE_TILES_PER_THREAD = 128,
-    LEAST_VACANCY = 4096,   /* elements; fewer are built faster than they are looked for */
-    VARIABLE_ELEMENT = 256, /* a guess at its bytes */
+    LEAST_VACANCY = 4096,     /* elements; fewer are built faster than they are looked for */
+    VARIABLE_ELEMENT = 256,   /* a guess at its bytes */
+    VARIABLE_BYTES = 8 << 20, /* of such elements, in one read */
 };
 
 /* An item of the row list, and the row of the selection that it starts at. */
@@ -52,22 +53,53 @@ static void stored_box(const scan *s, const slab_tile *tile, slab_box *out)
         out->axes[axis] = stored_slice(s, tile, axis);
 }
 
+/* Appends the numbers that are picked from the box. */
+static slab_status pick(const slab_input *input, const slab_box *box, slab_batch *into,
+                        slab_error *err)
+{
+    const slab_node *dataset = input->dataset;
+    slab_read_options options = *input->options;
+    options.most_bytes = VARIABLE_BYTES;
+    SLAB_TRY(slab_session_check(dataset->session, err));
+    slab_batch batch = {.count = slab_box_count(box)};
+    slab_status status = dataset->file->format->read(dataset, box, &options, &batch.bytes, err);
+    if (status == SLAB_OK)
+        status = slab_transform_apply(input->picker, &batch, err);
+    if (status == SLAB_OK) {
+        slab_chain_move(&into->bytes, &batch.bytes);
+        into->count += batch.count;
+    }
+    slab_chain_clear(&batch.bytes);
+    return status;
+}
+
+/* In one go, unless members of variable size turn out large. */
+static slab_status pick_all(const slab_input *input, const slab_box *box, slab_batch *into,
+                            slab_error *err)
+{
+    uint64_t count = slab_box_count(box), most = count;
+    for (uint64_t done = 0; done < count;) {
+        slab_box part;
+        slab_box_cut(box, done, most, NULL, &part);
+        slab_status status = pick(input, &part, into, err);
+        if (status == SLAB_OK)
+            done += slab_box_count(&part);
+        else if (status == SLAB_OVERSIZE && most > 1)
+            most = slab_divide_up(most, 4);
+        else
+            return status;
+    }
+    return SLAB_OK;
+}
+
 static slab_status read_numbers(const scan *s, slab_tile *tile, slab_batch *batch, slab_error *err)
 {
-    const slab_input *input = s->input;
     slab_box box;
     stored_box(s, tile, &box);
     tile->repeats = tile->vacant ? slab_box_count(&box) : 1;
     for (unsigned axis = 0; tile->vacant && axis < box.rank; axis++)
         box.axes[axis].count = 1;
-    slab_read_options options = *input->options;
-    options.most_bytes = 0;
-    SLAB_TRY(slab_session_check(input->dataset->session, err));
-    SLAB_TRY(
-        input->dataset->file->format->read(input->dataset, &box, &options, &batch->bytes, err));
-    SLAB_TRY(slab_chain_status(&batch->bytes, err));
-    batch->count = slab_box_count(&box);
-    SLAB_TRY(slab_transform_apply(input->picker, batch, err));
+    SLAB_TRY(pick_all(s->input, &box, batch, err));
     tile->count = batch->count;
     tile->numbers = slab_chain_flatten(&batch->bytes);
     return slab_chain_status(&batch->bytes, err);

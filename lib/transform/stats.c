@@ -19,9 +19,9 @@ typedef struct {
 typedef struct {
     /* A number that is not finite spoils the sums. */
     survey (*survey)(const uint8_t *numbers, size_t count, double origin);
-    /* Copies them with `origin` for those that are not finite, and counts the others. */
-    size_t (*patch)(const uint8_t *numbers, size_t count, double origin, void *to);
-    double (*least_positive)(const uint8_t *numbers, size_t count, bool *has_zero);
+    /* Copies and counts those that are finite and at least `low`. The rest become `origin`. */
+    size_t (*patch)(const uint8_t *numbers, size_t count, double low, double origin, void *to);
+    double least_positive;
 } kernels;
 
 /* Runs `statement` for each index `i` below `count`, with `lane` as i modulo LANES. */
@@ -35,10 +35,7 @@ typedef struct {
             statement;                                                                             \
     } while (0)
 
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
-
-#define DEFINE_KERNELS(type, largest)                                                              \
+#define DEFINE_KERNELS(type, tiniest, largest)                                                     \
     typedef type SLAB_UNALIGNED stored_##type;                                                     \
                                                                                                    \
     SLAB_VECTORISED static survey survey_##type(const uint8_t *numbers, size_t count,              \
@@ -50,50 +47,34 @@ typedef struct {
         for (size_t lane = 0; lane < LANES; lane++)                                                \
             min[lane] = max[lane] = (type)origin;                                                  \
         FOR_EACH_IN_LANES(count,                                                                   \
-                          (min[lane] = LESSER(min[lane], x[i]),                                    \
-                           max[lane] = GREATER(max[lane], x[i]), sum[lane] += x[i] - origin,       \
+                          (min[lane] = SLAB_LESSER(min[lane], x[i]),                               \
+                           max[lane] = SLAB_GREATER(max[lane], x[i]), sum[lane] += x[i] - origin,  \
                            squares[lane] += (x[i] - origin) * (x[i] - origin)));                   \
         survey all = {origin, origin, 0, 0};                                                       \
         for (size_t lane = 0; lane < LANES; lane++)                                                \
-            all = (survey){LESSER(all.min, min[lane]), GREATER(all.max, max[lane]),                \
+            all = (survey){SLAB_LESSER(all.min, min[lane]), SLAB_GREATER(all.max, max[lane]),      \
                            all.sum + sum[lane], all.squares + squares[lane]};                      \
         return all;                                                                                \
     }                                                                                              \
                                                                                                    \
-    SLAB_VECTORISED static size_t patch_##type(const uint8_t *numbers, size_t count,               \
+    SLAB_VECTORISED static size_t patch_##type(const uint8_t *numbers, size_t count, double low,   \
                                                double origin, void *restrict to)                   \
     {                                                                                              \
         const stored_##type *x = (const stored_##type *)numbers;                                   \
-        uint32_t finite = 0;                                                                       \
+        type least = (type)SLAB_GREATER(low, -(largest));                                          \
+        uint32_t kept = 0;                                                                         \
         for (size_t i = 0; i < count; i++) {                                                       \
-            bool keep = (x[i] >= -(largest)) & (x[i] <= (largest));                                \
+            bool keep = (x[i] >= least) & (x[i] <= (largest));                                     \
             ((stored_##type *)to)[i] = keep ? x[i] : (type)origin;                                 \
-            finite += keep;                                                                        \
+            kept += keep;                                                                          \
         }                                                                                          \
-        return finite;                                                                             \
+        return kept;                                                                               \
     }                                                                                              \
                                                                                                    \
-    SLAB_VECTORISED static double least_positive_##type(const uint8_t *numbers, size_t count,      \
-                                                        bool *has_zero)                            \
-    {                                                                                              \
-        const stored_##type *x = (const stored_##type *)numbers;                                   \
-        type least[LANES], all = INFINITY;                                                         \
-        uint32_t zeros = 0;                                                                        \
-        for (size_t lane = 0; lane < LANES; lane++)                                                \
-            least[lane] = INFINITY;                                                                \
-        FOR_EACH_IN_LANES(count, least[lane] = LESSER(x[i] > 0 ? x[i] : INFINITY, least[lane]));   \
-        for (size_t i = 0; i < count; i++)                                                         \
-            zeros += x[i] == 0;                                                                    \
-        for (size_t lane = 0; lane < LANES; lane++)                                                \
-            all = LESSER(all, least[lane]);                                                        \
-        *has_zero = zeros > 0;                                                                     \
-        return all;                                                                                \
-    }                                                                                              \
-                                                                                                   \
-    static const kernels type##_kernels = {survey_##type, patch_##type, least_positive_##type};
+    static const kernels type##_kernels = {survey_##type, patch_##type, tiniest};
 
-DEFINE_KERNELS(float, FLT_MAX)
-DEFINE_KERNELS(double, DBL_MAX)
+DEFINE_KERNELS(float, FLT_TRUE_MIN, FLT_MAX)
+DEFINE_KERNELS(double, DBL_TRUE_MIN, DBL_MAX)
 
 typedef struct {
     const slab_conversion *conversion;
@@ -122,10 +103,10 @@ static void merge_summary(slab_summary *a, const slab_summary *b)
         a->squares += b->squares + gap * gap * (a_count * b_count / (a_count + b_count));
         a->sum += b->sum + shift * b_count;
         a->count += b->count;
-        a->min = LESSER(a->min, b->min);
-        a->max = GREATER(a->max, b->max);
+        a->min = SLAB_LESSER(a->min, b->min);
+        a->max = SLAB_GREATER(a->max, b->max);
         a->has_zero |= b->has_zero;
-        a->least_positive = LESSER(a->least_positive, b->least_positive);
+        a->least_positive = SLAB_LESSER(a->least_positive, b->least_positive);
     }
     a->missing = missing;
 }
@@ -152,7 +133,7 @@ static slab_exact unrounded(const block *b, double value, bool greatest)
     for (size_t i = 0; i < b->count; i++) {
         if (float_at(b, i) == value) {
             slab_exact exact = slab_exact_read(b->conversion->number, b->stored + 8 * i);
-            best = greatest ? GREATER(best, exact) : LESSER(best, exact);
+            best = greatest ? SLAB_GREATER(best, exact) : SLAB_LESSER(best, exact);
         }
     }
     return best;
@@ -166,10 +147,29 @@ static size_t survey_finite(block *b, double origin, survey *out)
         if (isfinite(out->sum))
             return b->count;
     }
-    size_t finite = b->kernels->patch(b->floats, b->count, origin, b->patched);
+    size_t finite = b->kernels->patch(b->floats, b->count, -INFINITY, origin, b->patched);
     b->had_gaps = finite < b->count;
     *out = b->kernels->survey((const uint8_t *)b->patched, b->count, origin);
     return finite;
+}
+
+/* The least number that is not below `low`, given the greatest of all. Infinite if there is none.
+ */
+static double least_from(block *b, double low, double greatest)
+{
+    if (greatest < low)
+        return INFINITY;
+    b->kernels->patch(b->floats, b->count, low, greatest, b->patched);
+    return b->kernels->survey((const uint8_t *)b->patched, b->count, greatest).min;
+}
+
+static void find_positives(block *b, const survey *found, slab_summary *out)
+{
+    double least = found->min >= 0 ? found->min : least_from(b, 0, found->max);
+    out->has_zero = least == 0;
+    if (out->has_zero)
+        least = least_from(b, b->kernels->least_positive, found->max);
+    out->least_positive = unrounded(b, least, false);
 }
 
 /* For doubles so far apart or so close that squares leave their range: sums again, in the wide
@@ -203,10 +203,8 @@ static slab_summary summarise_block(block *b, bool positives)
     if (spread > 0x1p480 || (spread > 0 && spread < 0x1p-480))
         resum(b, &out);
     out.squares -= out.sum * out.sum / out.count;
-    out.least_positive = out.min;
-    if (positives && out.min <= 0)
-        out.least_positive =
-            unrounded(b, b->kernels->least_positive(b->floats, b->count, &out.has_zero), false);
+    if (positives)
+        find_positives(b, &found, &out);
     return out;
 }
 

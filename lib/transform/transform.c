@@ -265,9 +265,10 @@ static slab_status plan_elements(planner *p, slab_error *err)
 }
 
 /* Plans to copy the one number of each element, and reads what the attributes say about it. */
-static slab_status plan_number(planner *p, const char *purpose, slab_conversion *conversion,
-                               slab_error *err)
+static slab_status plan_number(planner *p, slab_conversion *conversion, slab_error *err)
 {
+    const char *purpose = p->query->reduce ? "reduce" : "a picture";
+    slab_status refusal = p->query->reduce ? SLAB_INVALID : SLAB_UNACCEPTABLE;
     const slab_type *type = p->plan->from;
     const char *name = p->query->fields;
     slab_field field = slab_field_whole(type);
@@ -277,12 +278,12 @@ static slab_status plan_number(planner *p, const char *purpose, slab_conversion 
         SLAB_TRY(first_field(type, name, &length, &field, err));
     }
     if (type->kind == SLAB_COMPOUND && (!field.type->number || (name && name[length])))
-        return slab_fail(err, SLAB_INVALID,
+        return slab_fail(err, refusal,
                          "%s takes one number from each element; name one numeric member with "
                          "fields=NAME, or fields=OUTER.INNER",
                          purpose);
     if (!field.type->number)
-        return slab_fail(err, SLAB_INVALID,
+        return slab_fail(err, refusal,
                          "%s needs numbers, and this dataset is of class %s; ask for its values "
                          "with format=json",
                          purpose, slab_class_name(type->kind));
@@ -295,7 +296,7 @@ static slab_status plan_number(planner *p, const char *purpose, slab_conversion 
 static slab_status plan_mask(planner *p, slab_error *err)
 {
     slab_conversion conversion;
-    SLAB_TRY(plan_number(p, "a picture", &conversion, err));
+    SLAB_TRY(plan_number(p, &conversion, err));
     p->last->numbers = 1;
     p->last->conversion = conversion;
     if (!p->plan->target)
@@ -363,7 +364,7 @@ slab_status slab_transform_open_numbers(const slab_node *dataset, const slab_que
     planner p = {.dataset = dataset, .query = query};
     slab_status status = begin(&p, shape, true, err);
     if (status == SLAB_OK)
-        status = plan_number(&p, "reduce", conversion, err);
+        status = plan_number(&p, conversion, err);
     if (status == SLAB_OK)
         *out = p.plan;
     else
