@@ -12,7 +12,7 @@
 
 /* Network threads, which answer small requests themselves, overtake the workers. */
 enum { WORKER_NICENESS = 5 };
-enum { FIXED_DESCRIPTORS = 24, DESCRIPTORS_PER_THREAD = 4, LARGEST_EARLY_TABLE = 16384 };
+enum { FIXED_DESCRIPTORS = 24, DESCRIPTORS_PER_THREAD = 8, LARGEST_EARLY_TABLE = 16384 };
 
 static unsigned scaled(unsigned count, double factor)
 {

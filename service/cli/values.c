@@ -143,7 +143,7 @@ bool cli_tidy_host(char *text)
     char *rest = skip_host(text);
     if (rest && is_port(rest))
         *rest = '\0';
-    return rest && !*rest;
+    return (rest && !*rest) || strcmp(text, "*") == 0;
 }
 
 bool cli_tidy_header(char *text)
