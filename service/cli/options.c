@@ -12,7 +12,7 @@
 enum { MILLION = 1000000, DAY = 86400, MOST_THREADS = 1024, MOST_DEFAULT_THREADS = 64 };
 
 static const cli_option serving[] = {
-    {"root", "DIR", CLI_PATH, FIELD(root), .help = "The folder to serve, unless DIR names one"},
+    {"root", "DIR", CLI_PATH, FIELD(root), .help = "The folder to serve; the same as DIR"},
     {"listen", "HOST:PORT", CLI_TEXT, FIELD(http.listen),
      .help = "The address to listen on; port 0 takes a free one", .tidy = cli_tidy_address,
      .accepts = "HOST:PORT, such as 127.0.0.1:8080, 0.0.0.0:8080 or [::1]:8080"},

@@ -95,15 +95,15 @@ static void every_route_but_health_needs_a_token(void **state)
     (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--token-file", scratch_file("secret\n")));
-    const char *const *target =
-        LIST("/", DATASET, "/metrics", "/openapi.json", "/h5grove/", "/zarr/ocean.nc/zarr.json",
-             "/inspect/ocean.nc", "/absent", "/healthz/../metrics");
+    const char *const *target = LIST("/", DATASET, "/metrics", "/openapi.json", "/h5grove/",
+                                     "/zarr/ocean.nc/zarr.json", "/inspect/ocean.nc", "/absent");
     for (; *target; target++) {
         const test_reply *reply = test_request(&server, "GET", *target, NULL);
         assert_reply(reply, 401, "token");
         assert_contains(reply->headers, "Basic realm=");
     }
     assert_reply(test_get(&server, "/healthz"), 200, "ok");
+    assert_reply(test_get(&server, "/healthz/../metrics"), 404, "nothing below");
     assert_reply(test_request(&server, "GET", DATASET, LIST("Authorization: Bearer wrong")), 401,
                  "");
     const test_reply *reply =
