@@ -1,1 +1,2 @@
-tests = []
+tests = ['missing', 'reduce', 'requests', 'where']
+shared = files('synthetic.c')
