@@ -1,10 +1,11 @@
 /* Specification IV.A.2.l, "The Data Storage - Filter Pipeline Message". */
 #include "hdf5/filter/pipeline.h"
 
-#include "base/checked.h"
+#include "hdf5/file.h"
 #include "hdf5/filter/codec.h"
 #include "slab/effort.h"
 
+#define WHAT "filter pipeline message"
 #define MOST_FILTERS 32        /* a chunk's mask has no more bits */
 #define FIRST_NAMED_FILTER 256 /* version 2 stores no name for a lower id */
 #define UNBOUNDED UINT32_MAX
@@ -59,7 +60,7 @@ static slab_status parse_filter(slab_cursor *c, unsigned version, slab_arena *ar
     const uint8_t *parameters = slab_cursor_take(c, 4 * out->parameter_count);
     if (version == 1 && out->parameter_count % 2)
         slab_cursor_take(c, 4);
-    SLAB_TRY(slab_cursor_status(c, "filter pipeline message", err));
+    SLAB_TRY(slab_cursor_status(c, WHAT, err));
 
     out->name = filter_name(arena, out->id, name, name_size);
     out->parameters = slab_arena_copy(arena, parameters, 4 * out->parameter_count);
@@ -70,17 +71,16 @@ slab_status h5_pipeline_parse(slab_cursor *message, slab_arena *arena, h5_pipeli
                               slab_error *err)
 {
     uint64_t offset = slab_cursor_offset(message);
-    unsigned version = (unsigned)slab_cursor_uint(message, 1);
+    unsigned version;
+    SLAB_TRY(h5_version(message, WHAT, 1, 2, &version, err));
     size_t count = slab_cursor_uint(message, 1);
     slab_cursor_take(message, version == 1 ? 6 : 0);
-    SLAB_TRY(slab_cursor_status(message, "filter pipeline message", err));
-    if (version != 1 && version != 2)
-        return slab_corrupt(err, offset, "filter pipeline message has unknown version %u", version);
+    SLAB_TRY(slab_cursor_status(message, WHAT, err));
     if (count > MOST_FILTERS)
-        return slab_corrupt(err, offset, "filter pipeline message has %zu filters", count);
+        return slab_corrupt(err, offset, WHAT " has %zu filters", count);
 
     slab_filter *filters = slab_arena_alloc(arena, count, sizeof *filters);
-    if (count && !filters)
+    if (!filters)
         return slab_no_memory(err);
     for (size_t i = 0; i < count; i++)
         SLAB_TRY(parse_filter(message, version, arena, &filters[i], err));

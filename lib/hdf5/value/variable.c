@@ -26,16 +26,23 @@ typedef struct {
 static slab_status append(converter *c, const h5_plan *plan, const uint8_t *from, size_t count,
                           slab_error *err);
 
+/* Nested sequences that name the same heap objects over and over meet the file's allowance long
+ * before the configured limit. */
+static slab_status refuse_element(const converter *c, slab_error *err)
+{
+    bool configured = c->element_limit == c->heap.file->options->limits.chunk_bytes;
+    return slab_fail(err, SLAB_LIMIT, "one element takes more than %llu bytes, the limit for %s",
+                     (unsigned long long)c->element_limit,
+                     configured ? "a decoded chunk or element" : "a file of this size");
+}
+
 static slab_status check_growth(converter *c, uint64_t size, slab_error *err)
 {
     uint64_t end = slab_saturated_sum(c->into->length, size);
     if (end > c->batch_end)
         return slab_fail(err, SLAB_OVERSIZE, "variable-length values outgrew their batch");
     if (end > c->element_end)
-        return slab_fail(err, SLAB_LIMIT,
-                         "one element takes more than the limit of %llu bytes for a decoded chunk "
-                         "or element",
-                         (unsigned long long)c->element_limit);
+        return refuse_element(c, err);
     c->next_check = end + CHECK_EVERY;
     SLAB_TRY(slab_effort_expect(size / 4, err));
     return slab_session_check(c->resolver.session, err);
@@ -191,20 +198,16 @@ static slab_status append(converter *c, const h5_plan *plan, const uint8_t *from
     return SLAB_OK;
 }
 
-slab_status h5_convert(slab_session *session, slab_file *file, const h5_datatype *datatype,
-                       const uint8_t *from, size_t count, uint64_t most_bytes, slab_chain *into,
-                       slab_error *err)
+static slab_status append_batch(slab_session *session, slab_file *file, const h5_plan *plan,
+                                const uint8_t *from, size_t count, uint64_t most_bytes,
+                                slab_chain *into, slab_error *err)
 {
-    const h5_plan *plan = datatype->plan;
-    if (plan->size)
-        return count ? append_fixed(into, plan, from, count, err) : SLAB_OK;
-
-    SLAB_TRY(slab_effort_expect(count * NANOSECONDS_PER_VALUE, err));
+    uint64_t limit = slab_min(file->options->limits.chunk_bytes, UINT32_MAX);
     converter c = {
         .heap = {.file = file},
         .resolver = {.session = session, .heap = &c.heap},
         .into = into,
-        .element_limit = slab_min(file->options->limits.chunk_bytes, UINT32_MAX),
+        .element_limit = slab_min(limit, h5_allowance(file)),
         .batch_end =
             most_bytes && count > 1 ? slab_saturated_sum(into->length, most_bytes) : UINT64_MAX,
         .next_check = into->length + CHECK_EVERY,
@@ -217,4 +220,21 @@ slab_status h5_convert(slab_session *session, slab_file *file, const h5_datatype
     h5_resolver_clear(&c.resolver);
     h5_heap_reader_clear(&c.heap);
     return status == SLAB_OK ? slab_chain_status(into, err) : status;
+}
+
+slab_status h5_convert(slab_session *session, slab_file *file, const h5_datatype *datatype,
+                       const uint8_t *from, size_t count, uint64_t most_bytes, slab_chain *into,
+                       slab_error *err)
+{
+    const h5_plan *plan = datatype->plan;
+    if (plan->size)
+        return count ? append_fixed(into, plan, from, count, err) : SLAB_OK;
+
+    SLAB_TRY(slab_effort_expect(count * NANOSECONDS_PER_VALUE, err));
+    uint64_t start = into->length;
+    for (unsigned attempts = 0;; slab_chain_slice(into, 0, start)) {
+        slab_status status = append_batch(session, file, plan, from, count, most_bytes, into, err);
+        if (!h5_retry(file, &status, &attempts, err))
+            return status;
+    }
 }
