@@ -1,1 +1,2 @@
-tests = []
+tests = ['datatype', 'filters', 'kernels', 'recast', 'region', 'values']
+shared = files('fixtures.c')
