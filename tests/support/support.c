@@ -112,6 +112,8 @@ void test_copy_file(const char *from, const char *to)
 
 const char *test_text(slab_chain *chain)
 {
+    if (!chain->length && !chain->failed)
+        return "";
     slab_chain_write(chain, "", 1);
     const char *text = (const char *)slab_chain_flatten(chain);
     assert_non_null(text);

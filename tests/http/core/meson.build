@@ -1,1 +1,1 @@
-tests = []
+tests = ['metadata', 'protocol', 'transfers']

@@ -1,1 +1,1 @@
-tests = []
+tests = ['cache', 'catalog', 'chain', 'pool', 'selection', 'stream']
