@@ -21,7 +21,7 @@ static void serves_its_script_below_the_base_path(void **state)
     memcpy(&size, reply->body + reply->size - sizeof size, sizeof size);
 
     reply = test_request(&server, "GET", script, LIST("Accept-Encoding: identity"));
-    assert_reply(reply, 200, "hashchange");
+    assert_reply(reply, 200, "import");
     assert_null(test_header(reply, "Content-Encoding"));
     assert_contains(test_header(reply, "Content-Type"), "text/javascript");
     assert_int_equal(reply->size, size);
