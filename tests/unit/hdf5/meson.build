@@ -1,1 +1,2 @@
-tests = []
+tests = ['attributes', 'btrees', 'damage', 'dimensions', 'groups', 'superblocks', 'verify']
+shared = files('specimen.c')

@@ -1,0 +1,160 @@
+/* slabd inspect and slabd verify. */
+#include "server.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NEWEST FIXTURES "/hdf5/newest.h5"
+#define DEEP FIXTURES "/hdf5/deep_trees.h5"
+
+typedef struct {
+    char path[256];
+    char where[32]; /* "offset 1234: " */
+} damaged_file;
+
+/* A copy with one bit changed in block number `index` of those with that signature. */
+static damaged_file damage(const char *original, const char *signature, int index)
+{
+    size_t size;
+    uint8_t *bytes = test_read_file(original, &size), *block = bytes;
+    for (int i = 0; i <= index && block; i++)
+        block = memmem(block + 1, size - (size_t)(block + 1 - bytes), signature, 4);
+    damaged_file copy = {0};
+    assert_non_null(block);
+    bytes[block - bytes + 9] ^= 1;
+    snprintf(copy.where, sizeof copy.where, "offset %td: ", block - bytes);
+    snprintf(copy.path, sizeof copy.path, "%s", test_path(test_folder(), "damaged.h5"));
+    test_write_file(copy.path, bytes, size);
+    free(bytes);
+    return copy;
+}
+
+static size_t occurrences(const char *text, const char *words)
+{
+    size_t count = 0;
+    for (; (text = strstr(text, words)); text++)
+        count++;
+    return count;
+}
+
+static void the_text_is_indented_and_aligned(void **state)
+{
+    (void)state;
+    const test_outcome *run = test_run(LIST("inspect", NEWEST "/grid"));
+    assert_int_equal(run->status, 0);
+    assert_contains(run->out, "\n  kind     dataset\n  version  2\n");
+    assert_contains(run->out, "shape=[20, 20] maxshape=[-, -]");
+    assert_contains(run->out, "\n  internal node at ");
+    assert_contains(run->out, "\n    leaf node at ");
+    assert_contains(run->out, "\n      offset    address  size  filter_mask\n      [0, 0]    ");
+    assert_int_equal(occurrences(run->out, "     4            0\n"), 100);
+    assert_null(strstr(run->out, " \n"));
+}
+
+static void chunks_are_listed_whatever_their_index(void **state)
+{
+    (void)state;
+    const test_outcome *run = test_run(LIST("inspect", NEWEST "/checked"));
+    assert_contains(run->out, "fixed array");
+    assert_int_equal(occurrences(run->out, "    44            0\n"), 4);
+}
+
+static void names_cannot_drive_the_terminal(void **state)
+{
+    (void)state;
+    const test_outcome *run = test_run(LIST("inspect", NEWEST "/odd"));
+    assert_contains(run->out, "[31mred");
+    assert_null(strchr(run->out, '\033'));
+}
+
+static void json_has_nodes_on_request(void **state)
+{
+    (void)state;
+    const test_outcome *run = test_run(LIST("inspect", "--json", DEEP "/deep"));
+    json_t *object = json_loads(run->out, 0, NULL);
+    assert_int_equal(json_array_size(json_object_get(object, "btrees")), 4);
+    assert_int_equal(occurrences(run->out, "\"kind\": \"leaf\""), 0);
+    json_decref(object);
+    run = test_run(LIST("inspect", "--json", "--nodes", DEEP "/deep"));
+    assert_int_equal(occurrences(run->out, "\"kind\": \"leaf\""), 146);
+}
+
+static void a_damaged_tree_shows_the_rest_and_where_it_stopped(void **state)
+{
+    (void)state;
+    damaged_file file = damage(DEEP, "BTLF", 20);
+    const test_outcome *run = test_run(LIST("inspect", test_path(file.path, "deep")));
+    assert_int_equal(run->status, 1);
+    assert_int_equal(occurrences(run->out, "STOPPED: "), 1);
+    assert_contains(run->out, file.where);
+    assert_int_equal(occurrences(run->out, "leaf node at "), 146);
+    assert_contains(run->err, "B-tree leaf node fails its checksum");
+}
+
+static void a_damaged_header_shows_the_messages_before_the_fault(void **state)
+{
+    (void)state;
+    damaged_file file = damage(DEEP, "OCHK", 0);
+    const test_outcome *run = test_run(LIST("inspect", test_path(file.path, "deep")));
+    assert_int_equal(run->status, 1);
+    assert_contains(run->out, "continuation");
+    assert_contains(run->out, "STOPPED: ");
+    assert_contains(run->out, file.where);
+}
+
+static void verify_judges_each_file(void **state)
+{
+    (void)state;
+    const test_outcome *run = test_run(LIST("verify", NEWEST, DEEP));
+    assert_int_equal(run->status, 0);
+    assert_string_equal(run->out, NEWEST ": ok, 13 objects\n" DEEP ": ok, 3 objects\n");
+    assert_string_equal(run->err, "");
+
+    damaged_file file = damage(DEEP, "BTLF", 20);
+    run = test_run(LIST("verify", file.path, "/no/such.h5", NEWEST));
+    assert_int_equal(run->status, 1);
+    assert_contains(run->out, "damaged.h5: /deep: ");
+    assert_contains(run->out, file.where);
+    assert_contains(run->out, "damaged.h5: DAMAGED, 1 problem in 3 objects\n");
+    assert_contains(run->out, NEWEST ": ok");
+    assert_contains(run->err, "/no/such.h5");
+}
+
+static void verify_reads_recordio_too(void **state)
+{
+    (void)state;
+    const uint32_t words[] = {0xced7230a, 4, 1, 0xced7230a, 8, 2, 3};
+    const char *path = test_path(test_folder(), "records.rec");
+    test_write_file(path, words, sizeof words);
+    assert_int_equal(test_run(LIST("verify", path))->status, 0);
+    test_write_file(path, words, sizeof words - 4);
+    const test_outcome *run = test_run(LIST("verify", path));
+    assert_int_equal(run->status, 1);
+    assert_contains(run->out, "offset 12");
+}
+
+static void misuse_is_explained(void **state)
+{
+    (void)state;
+    assert_int_equal(test_run(LIST("inspect"))->status, 2);
+    assert_int_equal(test_run(LIST("inspect", NEWEST, DEEP))->status, 2);
+    assert_int_equal(test_run(LIST("verify"))->status, 2);
+    assert_contains(test_run(LIST("verify", NEWEST "/grid"))->err, "name a whole file");
+    assert_contains(test_run(LIST("inspect", NEWEST "/nothing"))->err, "nothing");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_text_is_indented_and_aligned),
+        cmocka_unit_test(chunks_are_listed_whatever_their_index),
+        cmocka_unit_test(names_cannot_drive_the_terminal),
+        cmocka_unit_test(json_has_nodes_on_request),
+        cmocka_unit_test(a_damaged_tree_shows_the_rest_and_where_it_stopped),
+        cmocka_unit_test(a_damaged_header_shows_the_messages_before_the_fault),
+        cmocka_unit_test(verify_judges_each_file),
+        cmocka_unit_test(verify_reads_recordio_too),
+        cmocka_unit_test(misuse_is_explained),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
