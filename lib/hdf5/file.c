@@ -102,6 +102,7 @@ static slab_status read_once(const slab_file *file, const h5_block *block, slab_
         return slab_no_memory(err);
     SLAB_TRY(
         slab_source_read(&file->source, block->address, *bytes, block->size, block->what, err));
+    h5_image_apply(file, block->address, *bytes, block->size);
     return h5_block_check(block, *bytes, err);
 }
 

@@ -17,11 +17,13 @@
 typedef struct {
     slab_ref ref;
     unsigned version;
-    unsigned offset_size, length_size; /* 2, 4 or 8 */
-    uint64_t base;                     /* where the superblock lies, after any user block */
-    uint64_t end;                      /* how long the file should be */
-    uint64_t root;                     /* the root group's object header */
-    uint64_t extension;                /* an object header, or H5_UNDEFINED */
+    unsigned offset_size, length_size;  /* 2, 4 or 8 */
+    uint64_t base;                      /* where the superblock lies, after any user block */
+    uint64_t end;                       /* how long the file should be */
+    uint64_t root;                      /* the root group's object header */
+    uint64_t extension;                 /* an object header, or H5_UNDEFINED */
+    const struct h5_image_entry *image; /* of a metadata cache image, by address */
+    size_t image_count;
 } h5_superblock;
 
 static inline const h5_superblock *h5_superblock_of(const slab_file *file)
@@ -34,6 +36,11 @@ slab_status h5_superblock_probe(const slab_source *source, slab_error *err);
 slab_status h5_superblock_open(slab_file *file, const slab_file *previous, slab_error *err);
 /* SLAB_CORRUPT if the file is shorter than its superblock says. What is left may still be read. */
 slab_status h5_superblock_check_end(const slab_file *file, slab_error *err);
+
+/* Sets the superblock's `image` from a cache image message, while the file is being opened. */
+slab_status h5_image_load(slab_file *file, slab_cursor message, slab_error *err);
+/* Brings metadata that was just read from the source up to date. h5_block_read does it itself. */
+void h5_image_apply(const slab_file *file, uint64_t address, uint8_t *bytes, size_t size);
 
 /* A field of 1 to 8 bytes, in which all ones becomes H5_UNDEFINED. */
 static inline uint64_t h5_optional(slab_cursor *c, size_t width)

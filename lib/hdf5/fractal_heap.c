@@ -129,6 +129,7 @@ slab_status h5_fractal_fetch(const h5_fractal_reader *reader, const h5_fractal_p
         return slab_corrupt(err, place->address, "%s claims the absurd size of %" PRIu64 " bytes",
                             what, slab_max(place->size, place->stored_size));
     SLAB_TRY(slab_source_load(&file->source, place->address, place->stored_size, what, out, err));
+    h5_image_apply(file, place->address, (*out)->bytes, (*out)->size);
     if (reader->heap->pipeline.count == 0)
         return SLAB_OK;
     slab_status status = h5_pipeline_undo(&reader->heap->pipeline, place->skipped, place->address,

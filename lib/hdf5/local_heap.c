@@ -99,14 +99,13 @@ static slab_status measure(const h5_local_heap *heap, uint64_t offset, uint64_t 
 static slab_status read_across_pages(const h5_local_heap *heap, uint64_t offset, slab_arena *arena,
                                      const char **out, slab_error *err)
 {
-    uint64_t length = 0;
-    SLAB_TRY(measure(heap, offset, &length, err));
-    char *text = slab_arena_alloc(arena, length + 1, 1);
-    if (!text)
-        return slab_no_memory(err);
-    *out = text;
-    return slab_source_read(&heap->file->source, heap->address + offset, text, length,
-                            "local heap data", err);
+    h5_block block = {.what = "local heap data", .address = heap->address + offset};
+    SLAB_TRY(measure(heap, offset, &block.size, err));
+    block.size++;
+    slab_cursor c;
+    SLAB_TRY(h5_block_read(heap->file, &block, arena, &c, err));
+    *out = slab_cursor_string(&c);
+    return slab_cursor_status(&c, block.what, err);
 }
 
 slab_status h5_local_heap_text(const h5_local_heap *heap, uint64_t offset, slab_arena *arena,

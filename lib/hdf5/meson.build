@@ -3,6 +3,7 @@ lib_sources += files(
   'attribute.c',
   'btree1.c',
   'btree2.c',
+  'cache_image.c',
   'checksum.c',
   'dataspace.c',
   'dense.c',

@@ -112,14 +112,11 @@ static slab_status read_old(slab_file *file, h5_superblock *superblock, slab_are
     return check_driver(file, slab_cursor_take(&c, 8), err);
 }
 
-/* Refuses the features that would make us misread the file. */
-static slab_status check_extension(const slab_file *file, const h5_header *extension,
-                                   slab_error *err)
+static slab_status read_extension(slab_file *file, const h5_header *extension, slab_error *err)
 {
-    if (h5_header_find(extension, H5_CACHE_IMAGE_MESSAGE))
-        return slab_fail(err, SLAB_UNSUPPORTED,
-                         "metadata cache images are not supported; remove this file's with "
-                         "h5clear --image");
+    const h5_message *image = h5_header_find(extension, H5_CACHE_IMAGE_MESSAGE);
+    if (image)
+        SLAB_TRY(h5_image_load(file, image->body, err));
     const h5_message *driver = h5_header_find(extension, H5_DRIVER_INFO_MESSAGE);
     if (!driver)
         return SLAB_OK;
@@ -149,7 +146,7 @@ static slab_status read_new(slab_file *file, h5_superblock *superblock, slab_are
 
     const h5_header *extension;
     SLAB_TRY(h5_header_load(file, superblock->extension, &extension, err));
-    slab_status status = check_extension(file, extension, err);
+    slab_status status = read_extension(file, extension, err);
     slab_release(extension);
     return status;
 }

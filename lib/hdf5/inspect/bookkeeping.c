@@ -7,6 +7,7 @@
 
 /* A location, a hash, and the longer of the two forms of what follows. */
 #define SHARED_RECORD_SIZE 17
+#define FILE_MANAGERS 12
 
 static slab_status check_block(const slab_file *file, h5_block block, slab_error *err)
 {
@@ -79,21 +80,20 @@ static slab_status check_shared_lists(const slab_file *file, slab_error *err)
     return status;
 }
 
-/* The file space info message ends with the addresses of the file's managers, if they persist.
+/* The file space info message names the file's own managers, if they persist:
  *
- *   version 0   version, strategy, threshold; strategy 1 has six
- *   version 1   version, strategy, persist, threshold, page size, page threshold:2, end; twelve */
+ *   version, strategy, persist, threshold, page size, page threshold:2, end, managers
+ *
+ * Version 0 is passed over, because early libraries wrote two different layouts under it. */
 static slab_status check_file_managers(const slab_file *file, slab_cursor c, slab_error *err)
 {
-    unsigned version;
-    SLAB_TRY(h5_version(&c, "file space info message", 0, 1, &version, err));
+    if (slab_cursor_uint(&c, 1) != 1)
+        return SLAB_OK;
     const h5_superblock *superblock = h5_superblock_of(file);
-    slab_cursor_take(&c, version);
-    bool persist = slab_cursor_uint(&c, 1) == 1;
-    slab_cursor_take(&c, superblock->length_size);
-    if (version == 1)
-        slab_cursor_take(&c, superblock->length_size + 2 + superblock->offset_size);
-    for (unsigned i = 0; persist && i < (version ? 12 : 6); i++) {
+    slab_cursor_take(&c, 1);
+    bool persist = slab_cursor_uint(&c, 1);
+    slab_cursor_take(&c, 2 * superblock->length_size + 2 + superblock->offset_size);
+    for (unsigned i = 0; persist && i < FILE_MANAGERS; i++) {
         uint64_t address = h5_address(file, &c);
         SLAB_TRY(slab_cursor_status(&c, "file space info message", err));
         SLAB_TRY(check_manager(file, address, err));

@@ -76,8 +76,7 @@ static slab_status find_chunk_tree(slab_inspection *inspection, slab_error *err)
     uint64_t address;
     h5_index_kind kind = h5_dataset_index(dataset, &address);
     if (kind == H5_INDEX_BTREE1) {
-        /* A key is a size, a filter mask, and an offset per axis and within the element. */
-        h5_btree1 tree = {address, H5_CHUNK_NODES, 8 + 8 * ((size_t)dataset->shape.rank + 1)};
+        h5_btree1 tree = {address, H5_CHUNK_NODES, h5_chunk_key_size(dataset)};
         return add_old(inspection, "chunks", tree, H5_UNDEFINED, err);
     }
     h5_btree2_type type = dataset->filter_count ? H5_FILTERED_CHUNK_RECORDS : H5_CHUNK_RECORDS;

@@ -139,9 +139,8 @@ slab_status slab_verify(const slab_node *root, const slab_verify_observer *obser
         return slab_fail(err, SLAB_INVALID, "this is a %s; name a whole file",
                          slab_kind_name(root->object->kind));
     h5_verifier verifier = {.root = root, .observer = observer, .counts = out};
-    if (root->file->format == &slab_hdf5_format)
-        SLAB_TRY(verify_hdf5(&verifier, err));
-    else
-        SLAB_TRY(h5_verify_report(&verifier, verify_records(&verifier, err), err));
-    return slab_session_verify(root->session, err);
+    slab_status status = root->file->format == &slab_hdf5_format
+                             ? verify_hdf5(&verifier, err)
+                             : h5_verify_report(&verifier, verify_records(&verifier, err), err);
+    return slab_session_conclude(root->session, status, err);
 }

@@ -46,7 +46,7 @@ static void the_text_is_indented_and_aligned(void **state)
     assert_contains(run->out, "shape=[20, 20] maxshape=[-, -]");
     assert_contains(run->out, "\n  internal node at ");
     assert_contains(run->out, "\n    leaf node at ");
-    assert_contains(run->out, "\n      offset    address  size  filter_mask\n      [0, 0]    ");
+    assert_contains(run->out, "\n      offset   address  size  filter_mask\n      [0, 0]     2");
     assert_int_equal(occurrences(run->out, "     4            0\n"), 100);
     assert_null(strstr(run->out, " \n"));
 }

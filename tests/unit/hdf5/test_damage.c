@@ -156,7 +156,7 @@ static void a_bad_key_fails_a_lookup_rather_than_hiding_the_name(void **state)
     (void)state;
     specimen *s = specimen_load("oldest.h5");
     specimen_set(s, old_tree(s) + 40, 8, UINT32_MAX);
-    assert_fails(look_afresh(s, "wide/n7"), SLAB_CORRUPT, "has no name at");
+    assert_fails(look_afresh(s, "wide/n0"), SLAB_CORRUPT, "has no name at");
 }
 
 static void a_version_1_cycle_ends(void **state)

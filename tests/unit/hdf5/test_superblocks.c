@@ -35,11 +35,12 @@ static void every_variant_reads_alike(void **state)
         const char *name;
         unsigned version, offset_size, length_size, base;
     } variants[] = {
-        {"oldest.h5", 0, 8, 8, 0},      {"newest.h5", 3, 8, 8, 0},
-        {"sizes_2_2.h5", 0, 2, 2, 0},   {"sizes_8_4.h5", 0, 8, 4, 0},
-        {"sizes_2_4.h5", 3, 2, 4, 0},   {"sizes_4_4.h5", 2, 4, 4, 0},
-        {"shared_list.h5", 2, 8, 8, 0}, {"shared_tree.h5", 2, 8, 8, 0},
-        {"free_space.h5", 3, 8, 8, 0},  {"user_block.h5", 1, 8, 8, 1024},
+        {"oldest.h5", 0, 8, 8, 0},        {"newest.h5", 3, 8, 8, 0},
+        {"sizes_2_2.h5", 0, 2, 2, 0},     {"sizes_8_4.h5", 0, 8, 4, 0},
+        {"sizes_2_4.h5", 3, 2, 4, 0},     {"sizes_4_4.h5", 2, 4, 4, 0},
+        {"shared_list.h5", 2, 8, 8, 0},   {"shared_tree.h5", 2, 8, 8, 0},
+        {"free_space.h5", 3, 8, 8, 0},    {"cache_image.h5", 3, 8, 8, 0},
+        {"user_block.h5", 1, 8, 8, 1024},
     };
     for (size_t i = 0; i < SLAB_COUNT_OF(variants); i++) {
         specimen *s = specimen_load(variants[i].name);
@@ -91,13 +92,11 @@ static void bad_superblocks_are_named(void **state)
     assert_fails(specimen_reopen(s, &err), SLAB_CORRUPT, "unknown version 4");
 }
 
-static void features_that_would_be_misread_are_refused(void **state)
+static void a_part_of_a_split_file_is_refused(void **state)
 {
     (void)state;
     specimen *s = specimen_load("oldest.h5");
     slab_node node;
-    assert_fails(slab_lookup(s->session, "hdf5/cache_image.h5", &node, &err), SLAB_UNSUPPORTED,
-                 "h5clear --image");
     assert_fails(slab_lookup(s->session, "hdf5/family_member.h5", &node, &err), SLAB_UNSUPPORTED,
                  "family driver");
 }
@@ -106,12 +105,11 @@ static void a_truncated_file_keeps_its_intact_part(void **state)
 {
     (void)state;
     specimen *s = specimen_load("oldest.h5");
-    size_t cut = specimen_node(s, "grid")->object->id + 4;
-    s->size = cut;
+    s->size = specimen_node(s, "sparse")->object->id + 4;
     assert_ok(specimen_reopen(s, &err));
     assert_contains(s->root.object->notice, "the file is truncated");
     assert_string_equal(specimen_values(s, "values"), "[[0,1,2],[3,4,5]]");
-    assert_fails(specimen_lookup(s, "grid", &err), SLAB_CORRUPT, "past the end of the file");
+    assert_fails(specimen_lookup(s, "sparse", &err), SLAB_CORRUPT, "past the end of the file");
     s->size = 20;
     assert_fails(specimen_reopen(s, &err), SLAB_CORRUPT, "superblock");
 }
@@ -158,7 +156,7 @@ int main(void)
         cmocka_unit_test(a_user_block_may_be_added_later),
         cmocka_unit_test(shared_messages_are_followed),
         cmocka_unit_test(bad_superblocks_are_named),
-        cmocka_unit_test(features_that_would_be_misread_are_refused),
+        cmocka_unit_test(a_part_of_a_split_file_is_refused),
         cmocka_unit_test(a_truncated_file_keeps_its_intact_part),
         cmocka_unit_test(a_torn_read_under_a_writer_is_no_damage),
         cmocka_unit_test(only_damage_under_a_writer_is_retried),
