@@ -136,6 +136,8 @@ static slab_status visit_child(store_writer *writer, const lineage *group, const
                                visit_fn visit, slab_error *err)
 {
     SLAB_TRY(slab_session_check(group->node.session, err));
+    if (strchr(link->name, '\\')) /* zarr-python takes it for a slash, and then fails to list */
+        return SLAB_OK;
     char *path;
     if (asprintf(&path, "%s/%s", group->path, netcdf_name(link->name)) < 0)
         return slab_no_memory(err);
