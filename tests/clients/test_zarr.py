@@ -21,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "fixtures/zarr"
 # More netCDF files to compare, if there are any.
 CORPUS = Path(os.environ.get("SLABD_CORPUS", HERE.parents[2] / "shared/corpus"))
+PACKING = ("scale_factor", "add_offset")
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -46,7 +47,7 @@ def members(group):
         return [f"{group}/{name}" for name in file[group]]
 
 
-SPECIAL = {"types/table", "types/null", "types/padded"}
+SPECIAL = {"types/table", "types/null", "types/back\\slash", "types/padded"}
 ARRAYS = sorted({*members("codecs"), *members("types")} - SPECIAL)
 ARRAYS += ["sparse", "unwritten", "square", "empty", "c/0", "c/alias"]
 
@@ -81,7 +82,7 @@ def test_open_zarr_equals_open_dataset(store, group):
         xr.testing.assert_identical(found.load(), expected.load())
 
 
-def test_open_datatree_equals_the_files(store):
+def test_open_groups_finds_every_group(store):
     with xr.open_groups(FIXTURES / "climate.nc")["/own"] as expected:
         found = xr.open_groups(f"{store}/climate.nc", engine="zarr")
         assert set(found) == {"/", "/own", "/shared"}
@@ -89,22 +90,36 @@ def test_open_datatree_equals_the_files(store):
 
 
 def zarr_can_hold(variable):
-    values = variable.values
+    """Anything but compounds and sequences."""
+    values = np.asarray(variable)
     if values.dtype == object:
         return not any(isinstance(value, np.ndarray) for value in values.flat)
-    return values.dtype.kind != "V"
+    return values.dtype.kind != "V" and values.ndim == len(variable.dims)
 
 
+def unpacks_to_float32(variable):
+    return any(isinstance(variable.encoding.get(name), np.float32) for name in PACKING)
+
+
+@pytest.mark.parametrize("decode", [True, False])
 @pytest.mark.parametrize("path", sorted(CORPUS.glob("**/*.nc*")), ids=lambda path: path.name)
-def test_corpus_open_zarr_equals_open_dataset(corpus_store, path):
+def test_corpus_open_zarr_equals_open_dataset(corpus_store, path, decode):
     try:
-        groups = {name: group.load() for name, group in xr.open_groups(path).items()}
+        names = xr.open_groups(path, decode_times=False)
+        groups = {name: xr.load_dataset(path, group=name, decode_cf=decode) for name in names}
     except Exception as error:
         pytest.skip(f"xarray cannot open the file: {error}")
     for name, group in groups.items():
-        expected = group.drop_vars(n for n, v in group.variables.items() if not zarr_can_hold(v))
-        found = xr.open_zarr(f"{corpus_store}/{path.relative_to(CORPUS)}{name}").load()
-        xr.testing.assert_equal(found, expected)
+        url = f"{corpus_store}/{path.relative_to(CORPUS)}{name}"
+        found = xr.open_zarr(url, decode_cf=decode, chunks=None).load()
+        expected = {key: value for key, value in group.variables.items() if zarr_can_hold(value)}
+        assert set(found.variables) == set(expected)
+        assert set(found.coords) == set(group.coords) & set(expected)
+        for key, variable in expected.items():
+            if unpacks_to_float32(variable):
+                xr.testing.assert_allclose(found.variables[key], variable, rtol=1e-6)
+            else:
+                xr.testing.assert_equal(found.variables[key], variable)
 
 
 def test_zarrita_reads_what_h5py_reads(store, tmp_path):

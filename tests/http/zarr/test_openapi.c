@@ -11,8 +11,8 @@ static int start(void **state)
 {
     (void)state;
     test_server_start(&server, FIXTURES "/zarr", LIST("--base-path", "/data"));
-    document = json_incref(test_get(&server, "/openapi.json")->json);
-    return document ? 0 : -1;
+    document = json_incref(test_get(&server, "/data/openapi.json")->json);
+    return json_object_get(document, "paths") ? 0 : -1;
 }
 
 static int stop(void **state)
@@ -92,9 +92,11 @@ static void every_fixed_path_answers(void **state)
     json_t *item;
     json_object_foreach(json_object_get(document, "paths"), path, item)
     {
-        const char *query = strstr(path, "/h5grove/") ? "?file=arrays.h5&path=/square" : "";
+        const char *query = strstr(path, "/paths")      ? "?file=arrays.h5"
+                            : strstr(path, "/h5grove/") ? "?file=arrays.h5&path=/square"
+                                                        : "";
         if (!strchr(path, '{'))
-            assert_reply(test_get(&server, "%s%s", path, query), 200, "");
+            assert_reply(test_get(&server, "/data%s%s", path, query), 200, "");
     }
 }
 
