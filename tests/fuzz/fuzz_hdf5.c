@@ -6,14 +6,32 @@
 
 #include <stdlib.h>
 
-enum { MOST_OBJECTS = 40, MOST_LOOKUPS = 4, MOST_CHUNKS = 200, MOST_ELEMENTS = 4096 };
+enum { MOST_OBJECTS = 40, MOST_LOOKUPS = 4, MOST_NODES = 4, MOST_CHUNKS = 50, MOST_ELEMENTS = 512 };
 
 /* A small file can describe a long job, which is no fault. */
 #define NANOSECONDS_PER_INPUT 2000000000
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);
+
 static slab_error err;
+
+/* Inserting or erasing a byte would spoil every address after it, so this changes a short window in
+ * place. It prefers windows that hold something: much of a file is reserved space. */
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed)
+{
+    enum { WINDOW = 16, TRIES = 20, CUT_ONE_IN = 200 };
+    static const uint8_t zeros[WINDOW];
+    if (size <= WINDOW)
+        return LLVMFuzzerMutate(bytes, size, room);
+    size_t at = 0;
+    for (unsigned i = 0; i < TRIES && (i == 0 || memcmp(bytes + at, zeros, WINDOW) == 0); i++)
+        at = slab_hash(&seed, sizeof seed, i) % (size - WINDOW);
+    LLVMFuzzerMutate(bytes + at, WINDOW, WINDOW);
+    return seed % CUT_ONE_IN ? size : at + WINDOW;
+}
 
 /* The encoder trusts values to be well formed, so it finds those that are not. */
 static void encode(const slab_type *type, const slab_shape *shape, const uint8_t *bytes)
@@ -83,12 +101,16 @@ static void read_dataset(const slab_node *dataset)
     read_values(dataset, &whole, whole.count - 1);
 }
 
-static slab_status remember_node(void *address, unsigned level, json_t *node, slab_error *unused)
+typedef struct {
+    unsigned count;
+    json_int_t address; /* of the last */
+} nodes_seen;
+
+static slab_status see_node(void *context, unsigned level, json_t *node, slab_error *stop)
 {
-    (void)unused;
-    if (level <= 1)
-        *(json_int_t *)address = json_integer_value(json_object_get(node, "address"));
-    return SLAB_OK;
+    nodes_seen *seen = context;
+    seen->address = json_integer_value(json_object_get(node, "address"));
+    return ++seen->count < MOST_NODES + level ? SLAB_OK : slab_fail(stop, SLAB_LIMIT, "enough");
 }
 
 static slab_status count_chunk(void *count, const slab_chunk_entry *chunk, bool *stop,
@@ -104,11 +126,12 @@ static void inspect(slab_inspection *inspection)
     json_t *document;
     slab_inspect_object(inspection, &document, &err);
     json_decref(document);
-    json_int_t address = 0;
-    for (size_t i = 0; i < inspection->tree_count; i++)
-        slab_inspect_tree(inspection, i, remember_node, &address, &err);
-    slab_inspect_node(inspection, (uint64_t)address, &document, &err);
-    json_decref(document);
+    for (size_t i = 0; i < inspection->tree_count; i++) {
+        nodes_seen seen = {0};
+        slab_inspect_tree(inspection, i, see_node, &seen, &err);
+        slab_inspect_node(inspection, (uint64_t)seen.address, &document, &err);
+        json_decref(document);
+    }
     slab_inspect_chunks(inspection, NULL, count_chunk, &(unsigned){0}, &err);
 }
 
