@@ -163,9 +163,8 @@ slab_status h5_dataset_stored_chunk(const slab_node *node, const uint64_t *posit
     *out = (slab_extent){0};
     if (!object->chunks)
         return slab_fail(err, SLAB_INVALID, "the dataset is not chunked");
-    for (unsigned i = 0; i < object->shape.rank; i++)
-        if (position[i] >= slab_divide_up(object->shape.dims[i], object->chunks[i]))
-            return slab_fail(err, SLAB_INVALID, "the chunk lies outside the dataset");
+    if (!h5_position_is_inside(object, position))
+        return slab_fail(err, SLAB_INVALID, "the chunk lies outside the dataset");
     h5_index index = h5_index_open(node);
     h5_chunk chunk;
     slab_status status = h5_index_find(&index, position, &chunk, err);

@@ -107,6 +107,14 @@ static slab_status find_numbered(h5_index *index, uint64_t number, h5_chunk *out
     return SLAB_OK;
 }
 
+bool h5_position_is_inside(const slab_object *dataset, const uint64_t *position)
+{
+    for (unsigned i = 0; i < dataset->shape.rank; i++)
+        if (position[i] >= slab_divide_up(dataset->shape.dims[i], dataset->chunks[i]))
+            return false;
+    return true;
+}
+
 static bool is_edge(const h5_dataset *dataset, const uint64_t *position)
 {
     for (unsigned i = 0; i < dataset->layout.rank; i++)
@@ -157,7 +165,8 @@ static slab_status walk_numbered(h5_index *index, h5_chunk_walk *walk, slab_erro
             continue;
         uint64_t position[SLAB_MAX_RANK];
         position_of(index->dataset, number, position);
-        SLAB_TRY(walk->visit(walk->context, position, &chunk, &walk->stop, err));
+        if (h5_position_is_inside(&index->dataset->object, position))
+            SLAB_TRY(walk->visit(walk->context, position, &chunk, &walk->stop, err));
     }
     return SLAB_OK;
 }

@@ -34,6 +34,9 @@ static inline void h5_index_close(h5_index *index)
     slab_release(index->leaf);
 }
 
+/* Whether the chunk at that position holds any element of the present shape. */
+bool h5_position_is_inside(const slab_object *dataset, const uint64_t *position);
+
 /* `position` lies inside the shape. The mask that comes out has no bits beyond the pipeline's, and
  * covers edge chunks that the layout leaves unfiltered. */
 slab_status h5_index_find(h5_index *index, const uint64_t *position, h5_chunk *out,

@@ -4,13 +4,6 @@
 
 enum { WORK_PER_CHECK = 256, NO_PARTNER = SLAB_MAX_RANK };
 
-static h5_patches with_length(const h5_side *side, uint64_t length, h5_ruler *rulers)
-{
-    h5_ruler ruler = side->patches.rulers[side->axis];
-    ruler.length = length;
-    return h5_patches_with(&side->patches, side->axis, ruler, rulers);
-}
-
 /* The part's selection in the virtual dataset. An unlimited one whose source is absent runs to the
  * end of the shape, as does the first absent block of a numbered mapping. */
 static h5_patches target_of(const h5_dataset *dataset, h5_part part, h5_ruler *rulers)
@@ -100,7 +93,7 @@ typedef struct {
 
 static bool pair_axes(projector *p)
 {
-    if (p->target.count != 1 || p->source.count != 1)
+    if (p->target.count != 1 || p->source.count != 1 || p->source.elements != p->target.elements)
         return false;
     unsigned partner = 0;
     for (unsigned axis = 0; axis < p->target.rank; axis++) {
@@ -184,20 +177,33 @@ static slab_status project_axis(projector *p, unsigned axis, uint64_t ordinal, s
     return SLAB_OK;
 }
 
+/* A source that is mapped whole may have more rows than it had then, or fewer. As in libhdf5, its
+ * elements are taken in order from the first. */
+static h5_patches whole_source(projector *p, const slab_shape *actual)
+{
+    slab_shape shape = *actual;
+    if (shape.rank) {
+        shape.dims[0] = 1;
+        shape.dims[0] = slab_divide_up(p->target.elements, slab_max(slab_shape_count(&shape), 1));
+    }
+    return h5_patches_whole(&shape, p->source_rulers);
+}
+
 static h5_patches source_of(projector *p, const slab_shape *shape)
 {
     const h5_side *side = &p->mapping->source;
-    if (side->unlimited)
-        return with_length(side, p->target.rulers[p->mapping->target.axis].length,
-                           p->source_rulers);
-    return side->all ? h5_patches_whole(shape, p->source_rulers) : side->patches;
+    if (!side->unlimited)
+        return side->all ? whole_source(p, shape) : side->patches;
+    h5_ruler ruler = side->patches.rulers[side->axis];
+    ruler.length = p->target.rulers[p->mapping->target.axis].length;
+    return h5_patches_with(&side->patches, side->axis, ruler, p->source_rulers);
 }
 
 static slab_status project_source(projector *p, const slab_node *source, slab_error *err)
 {
     const slab_shape *shape = &source->object->shape;
     p->source = source_of(p, shape);
-    if (p->source.rank != shape->rank || shape->null || p->source.elements != p->target.elements)
+    if (p->source.rank != shape->rank || shape->null || p->source.elements < p->target.elements)
         return lacking(p, "does not have the shape that is mapped", err);
     slab_read_options options = *p->job->options;
     options.depth++;
