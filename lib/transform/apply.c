@@ -81,6 +81,11 @@ static void convert_columns(const slab_transform *plan, const slab_piece *piece,
 /* Gives the number of bytes written. */
 static size_t write_rows(const slab_transform *plan, const slab_rows *rows, uint8_t *to)
 {
+    const slab_piece *only = plan->pieces->next ? NULL : plan->pieces;
+    if (only && !only->numbers && plan->to->size) {
+        slab_rows_gather(rows, only->start, plan->to->size, to);
+        return rows->count * plan->to->size;
+    }
     size_t positions[SLAB_STRIP];
     size_t size = lay_out(plan, rows, positions);
     for (const slab_piece *piece = plan->pieces; piece; piece = piece->next) {

@@ -1,4 +1,4 @@
-/* A bin is `height` rows of `inner` numbers, which are folded onto one row of lanes, a loop that
+/* A bin is some rows of `inner` values, which are folded onto one row of lanes, a loop that
  * vectorises. Where rows are short, several are taken as one, and the lanes are then halved until
  * `inner` remain. The order of additions follows from the sizes alone. */
 #include "transform/fold.h"
@@ -11,15 +11,15 @@
 enum {
     MOST_LANES = 1024,
     ENOUGH_LANES = 128, /* to hide the latency of an operation */
-    TINY_BIN = 48,      /* numbers, for which lanes are not worth setting up */
+    TINY_BIN = 64,      /* values, for which lanes are not worth setting up */
 };
 
-/* Each takes the result so far and a number. */
-#define LEAST(so_far, x) SLAB_LESSER(x, so_far)
-#define GREATEST(so_far, x) SLAB_GREATER(x, so_far)
-#define SUM(so_far, x) ((so_far) + (isnan(x) ? 0 : (x)))
-#define TALLY(so_far, x) ((so_far) + !isnan(x))
-#define TOTAL(so_far, x) ((so_far) + (x))
+/* Each updates the two halves of a cell from x and y: another cell's halves, or one number twice.
+ */
+#define EXTREMES(first, second, x, y)                                                              \
+    ((first) = SLAB_LESSER(x, first), (second) = SLAB_GREATER(y, second))
+#define SUMS(first, second, x, y) ((first) += isnan(x) ? 0 : (x), (second) += !isnan(y))
+#define TOTALS(first, second, x, y) ((first) += (x), (second) += (y))
 
 /* `inner` times a power of two. */
 static inline size_t lanes_for(size_t count, size_t inner)
@@ -30,103 +30,112 @@ static inline size_t lanes_for(size_t count, size_t inner)
     return width;
 }
 
-#define DEFINE_FOLD(name, number, lane, START, STEP, JOIN)                                         \
-    typedef number SLAB_UNALIGNED name##_input;                                                    \
+/* A value is `parts` of `number`. The halves of an empty cell are START and its negative. */
+#define DEFINE_FOLD(name, number, parts, first_type, second_type, START, STEP, JOIN)               \
+    typedef number SLAB_UNALIGNED name##_number;                                                   \
                                                                                                    \
-    static inline lane name##_step(lane so_far, number x)                                          \
+    static inline void name##_step(first_type *first, second_type *second,                         \
+                                   const name##_number *values, size_t at)                         \
     {                                                                                              \
-        return STEP(so_far, x);                                                                    \
+        number x = values[at * (parts)], y = values[at * (parts) + (parts)-1];                     \
+        STEP(*first, *second, x, y);                                                               \
     }                                                                                              \
                                                                                                    \
-    /* The first `width` columns of `count` numbers in rows of `stride`, to `results` values. */   \
-    SLAB_VECTORISED static void name##_columns(const name##_input *x, size_t count, size_t stride, \
-                                               size_t width, size_t results, double *restrict to)  \
+    /* The first `width` columns of `count` values in rows of `stride`, to `cells` cells. */       \
+    SLAB_VECTORISED static void name##_columns(const name##_number *x, size_t count,               \
+                                               size_t stride, size_t width, size_t cells,          \
+                                               slab_cell *restrict to)                             \
     {                                                                                              \
-        _Alignas(64) lane lanes[MOST_LANES];                                                       \
+        _Alignas(64) first_type first[MOST_LANES];                                                 \
+        _Alignas(64) second_type second[MOST_LANES];                                               \
         for (size_t i = 0; i < width; i++)                                                         \
-            lanes[i] = START;                                                                      \
+            first[i] = START, second[i] = -(START);                                                \
         size_t at = 0;                                                                             \
-        for (; at + stride + width <= count; at += 2 * stride)                                     \
+        for (; at + 3 * stride + width <= count; at += 4 * stride)                                 \
             for (size_t i = 0; i < width; i++)                                                     \
-                lanes[i] = name##_step(name##_step(lanes[i], x[at + i]), x[at + stride + i]);      \
+                for (size_t row = 0; row < 4; row++)                                               \
+                    name##_step(&first[i], &second[i], x, at + row * stride + i);                  \
         for (; at < count; at += stride)                                                           \
             for (size_t i = 0, end = slab_min(width, count - at); i < end; i++)                    \
-                lanes[i] = name##_step(lanes[i], x[at + i]);                                       \
-        for (size_t half = width / 2; half >= results; half /= 2)                                  \
+                name##_step(&first[i], &second[i], x, at + i);                                     \
+        for (size_t half = width / 2; half >= cells; half /= 2)                                    \
             for (size_t i = 0; i < half; i++)                                                      \
-                lanes[i] = JOIN(lanes[i], lanes[half + i]);                                        \
-        for (size_t i = 0; i < results; i++)                                                       \
-            to[i] = lanes[i];                                                                      \
+                JOIN(first[i], second[i], first[half + i], second[half + i]);                      \
+        for (size_t i = 0; i < cells; i++)                                                         \
+            to[i] = (slab_cell){first[i], second[i]};                                              \
     }                                                                                              \
                                                                                                    \
-    static inline void name##_bin(const name##_input *x, size_t count, size_t inner, double *to)   \
+    static inline void name##_bin(const name##_number *x, size_t count, size_t inner,              \
+                                  slab_cell *to)                                                   \
     {                                                                                              \
         for (size_t i = 0; count < TINY_BIN && i < inner; i++) {                                   \
-            lane result = START;                                                                   \
+            first_type first = START;                                                              \
+            second_type second = -(START);                                                         \
             for (size_t at = i; at < count; at += inner)                                           \
-                result = name##_step(result, x[at]);                                               \
-            to[i] = result;                                                                        \
+                name##_step(&first, &second, x, at);                                               \
+            to[i] = (slab_cell){first, second};                                                    \
         }                                                                                          \
         size_t stride = count < TINY_BIN ? 0 : lanes_for(count, inner);                            \
         for (size_t i = 0; i < stride; i += MOST_LANES)                                            \
-            name##_columns(x + i, count - i, stride, slab_min(stride - i, MOST_LANES),             \
+            name##_columns(x + i * (parts), count - i, stride, slab_min(stride - i, MOST_LANES),   \
                            slab_min(inner - i, MOST_LANES), to + i);                               \
     }                                                                                              \
                                                                                                    \
-    static void name(slab_folding f, const uint8_t *from, double *to)                              \
+    static void name(slab_folding f, const void *from, slab_cell *to)                              \
     {                                                                                              \
-        const name##_input *x = (const name##_input *)from;                                        \
+        const name##_number *x = from;                                                             \
         for (size_t line = 0; line < f.outer; line++) {                                            \
             for (size_t bin = 0; bin < f.bins; bin++, to += f.inner) {                             \
                 name##_bin(x, f.widths[bin] * f.inner, f.inner, to);                               \
-                x += f.widths[bin] * f.inner;                                                      \
+                x += f.widths[bin] * f.inner * (parts);                                            \
             }                                                                                      \
         }                                                                                          \
     }
 
 /* The analyzer does not see that every lane below `width` is set.
  * NOLINTBEGIN(clang-analyzer-core.*) */
-DEFINE_FOLD(least_float, float, float, INFINITY, LEAST, LEAST)
-DEFINE_FOLD(least_double, double, double, INFINITY, LEAST, LEAST)
-DEFINE_FOLD(greatest_float, float, float, -INFINITY, GREATEST, GREATEST)
-DEFINE_FOLD(greatest_double, double, double, -INFINITY, GREATEST, GREATEST)
-DEFINE_FOLD(sum_float, float, double, 0, SUM, TOTAL)
-DEFINE_FOLD(sum_double, double, double, 0, SUM, TOTAL)
-DEFINE_FOLD(tally_float, float, int32_t, 0, TALLY, TOTAL)
-DEFINE_FOLD(tally_double, double, int32_t, 0, TALLY, TOTAL)
-DEFINE_FOLD(total_double, double, double, 0, TOTAL, TOTAL)
+DEFINE_FOLD(float_extremes, float, 1, float, float, INFINITY, EXTREMES, EXTREMES)
+DEFINE_FOLD(double_extremes, double, 1, double, double, INFINITY, EXTREMES, EXTREMES)
+DEFINE_FOLD(cell_extremes, double, 2, double, double, INFINITY, EXTREMES, EXTREMES)
+DEFINE_FOLD(float_sums, float, 1, double, int32_t, 0, SUMS, TOTALS)
+DEFINE_FOLD(double_sums, double, 1, double, int32_t, 0, SUMS, TOTALS)
+DEFINE_FOLD(cell_sums, double, 2, double, double, 0, TOTALS, TOTALS)
 /* NOLINTEND(clang-analyzer-core.*) */
 
-void slab_fold(slab_measure measure, const slab_folding *folding, slab_number number,
-               const uint8_t *from, double *to)
+void slab_fold_numbers(slab_measure measure, const slab_folding *folding, slab_number number,
+                       const uint8_t *from, slab_cell *to)
 {
-    static void (*const kernels[][2])(slab_folding, const uint8_t *, double *) = {
-        [SLAB_LEAST] = {least_double, least_float},
-        [SLAB_GREATEST] = {greatest_double, greatest_float},
-        [SLAB_SUM] = {sum_double, sum_float},
-        [SLAB_TALLY] = {tally_double, tally_float},
-        [SLAB_TOTAL] = {total_double},
-    };
-    kernels[measure][number == SLAB_F32](*folding, from, to);
+    if (number == SLAB_F32)
+        (measure == SLAB_SUMS ? float_sums : float_extremes)(*folding, from, to);
+    else
+        (measure == SLAB_SUMS ? double_sums : double_extremes)(*folding, from, to);
 }
 
-void slab_results_clear(slab_measure measure, double *results, size_t count)
+void slab_fold_cells(slab_measure measure, const slab_folding *folding, const slab_cell *from,
+                     slab_cell *to)
 {
-    double nothing = measure == SLAB_LEAST ? INFINITY : measure == SLAB_GREATEST ? -INFINITY : 0;
+    (measure == SLAB_SUMS ? cell_sums : cell_extremes)(*folding, from, to);
+}
+
+void slab_cells_clear(slab_measure measure, slab_cell *cells, size_t count)
+{
+    slab_cell empty = measure == SLAB_SUMS ? (slab_cell){0, 0} : (slab_cell){INFINITY, -INFINITY};
     for (size_t i = 0; i < count; i++)
-        results[i] = nothing;
+        cells[i] = empty;
 }
 
-SLAB_VECTORISED static void join(slab_measure measure, const double *from, size_t count,
-                                 double *restrict into)
+SLAB_VECTORISED static void join(slab_measure measure, const slab_cell *from, size_t count,
+                                 slab_cell *restrict into)
 {
-    for (size_t i = 0; i < count; i++)
-        into[i] = measure == SLAB_LEAST      ? LEAST(into[i], from[i])
-                  : measure == SLAB_GREATEST ? GREATEST(into[i], from[i])
-                                             : TOTAL(into[i], from[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (measure == SLAB_SUMS)
+            TOTALS(into[i].first, into[i].second, from[i].first, from[i].second);
+        else
+            EXTREMES(into[i].first, into[i].second, from[i].first, from[i].second);
+    }
 }
 
-void slab_results_join(slab_measure measure, const double *from, size_t count, double *into)
+void slab_cells_join(slab_measure measure, const slab_cell *from, size_t count, slab_cell *into)
 {
     join(measure, from, count, into);
 }

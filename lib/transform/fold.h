@@ -1,18 +1,18 @@
-/* The kernels of binning: they shrink one axis of an array of floats. */
+/* The kernels of binning: they shrink one axis of an array. */
 #ifndef SLAB_TRANSFORM_FOLD_H
 #define SLAB_TRANSFORM_FOLD_H
 
 #include "transform/interval.h"
 
-/* All but the last pass over NaN. The least of nothing is infinity, and the greatest its negative.
- */
+/* What is kept of the numbers in a cell. NaN is passed over. */
 typedef enum {
-    SLAB_LEAST,
-    SLAB_GREATEST,
-    SLAB_SUM,
-    SLAB_TALLY, /* how many */
-    SLAB_TOTAL, /* of sums or tallies, which are doubles */
+    SLAB_EXTREMES, /* the least and the greatest; of nothing, infinity and its negative */
+    SLAB_SUMS,     /* their sum, and how many there are */
 } slab_measure;
+
+typedef struct {
+    double first, second;
+} slab_cell;
 
 /* An array of outer x length x inner, whose middle axis is cut into bins of these widths. */
 typedef struct {
@@ -21,19 +21,14 @@ typedef struct {
     size_t bins;
 } slab_folding;
 
-/* Writes outer x bins x inner results. `number` is SLAB_F32 or SLAB_F64. */
-void slab_fold(slab_measure measure, const slab_folding *folding, slab_number number,
-               const uint8_t *from, double *to);
+/* Both write outer x bins x inner cells. `number` is SLAB_F32 or SLAB_F64. */
+void slab_fold_numbers(slab_measure measure, const slab_folding *folding, slab_number number,
+                       const uint8_t *from, slab_cell *to);
+void slab_fold_cells(slab_measure measure, const slab_folding *folding, const slab_cell *from,
+                     slab_cell *to);
 
-/* The measure that combines results of this one. */
-static inline slab_measure slab_measure_of_results(slab_measure measure)
-{
-    return measure < SLAB_SUM ? measure : SLAB_TOTAL;
-}
-
-/* Sets each result to that for no numbers. */
-void slab_results_clear(slab_measure measure, double *results, size_t count);
-/* Combines results pairwise. */
-void slab_results_join(slab_measure measure, const double *from, size_t count, double *into);
+void slab_cells_clear(slab_measure measure, slab_cell *cells, size_t count);
+/* Adds each cell of `from` to its counterpart. */
+void slab_cells_join(slab_measure measure, const slab_cell *from, size_t count, slab_cell *into);
 
 #endif

@@ -6,6 +6,7 @@
 
 enum {
     TILE_BYTES = 256 << 10,
+    SHORTEST_RUN = 16 << 10,
     WHOLE_CHUNK_BYTES = 32 << 20, /* a larger chunk is read in parts, out of the cache */
     BAND_BYTES = 8 << 20,         /* of chunks that the items of a row list take turns on */
     WAVE_BYTES = 16 << 20,        /* of partial results that await merging */
@@ -148,25 +149,55 @@ typedef struct {
     uint64_t count;
 } cut;
 
-/* The middle chunk border of the first axis, from `axis` on, that crosses one. */
+/* At the middle chunk border that the region crosses on that axis, if any. */
 static cut cut_between_chunks(const scan *s, unsigned axis)
 {
-    for (; s->object->chunks && axis < s->next.place.rank; axis++) {
-        slab_slice slice = stored_slice(s, &s->next, axis);
-        uint64_t width = s->object->chunks[axis], first = slice.start / width;
-        uint64_t last = (slice.start + (slice.count - 1) * slice.step) / width;
-        if (first < last)
-            return (cut){axis, slab_slice_below(&slice, (last - (last - first) / 2) * width)};
-    }
-    return (cut){0};
+    if (!s->object->chunks)
+        return (cut){0};
+    slab_slice slice = stored_slice(s, &s->next, axis);
+    uint64_t width = s->object->chunks[axis], first = slice.start / width;
+    uint64_t last = (slice.start + (slice.count - 1) * slice.step) / width;
+    uint64_t border = (last - (last - first) / 2) * width;
+    return (cut){axis, first < last ? slab_slice_below(&slice, border) : 0};
 }
 
-static cut cut_anywhere(const scan *s)
+static cut cut_in_half(const scan *s, unsigned axis)
 {
-    for (unsigned axis = 0; axis < s->next.place.rank; axis++)
-        if (s->next.place.axes[axis].count > 1)
-            return (cut){axis, s->next.place.axes[axis].count / 2};
-    return (cut){0};
+    return (cut){axis, s->next.place.axes[axis].count / 2};
+}
+
+/* Whether the partial result shrinks along with the region, as it does not if both sides fall into
+ * the same bins. */
+static bool shrinks_partial(scan *s, cut at)
+{
+    uint64_t *count = &s->next.place.axes[at.axis].count, whole = *count;
+    uint64_t before = s->reducer->partial_size(s->context, &s->next);
+    *count = at.count;
+    uint64_t after = s->reducer->partial_size(s->context, &s->next);
+    *count = whole;
+    return after < before;
+}
+
+/* The outermost cut from `axis` on keeps reads long. One further in is better only if it spares
+ * merging the same cells again and again, as a mean over time would. */
+static cut choose_cut(scan *s, unsigned axis, cut (*propose)(const scan *, unsigned))
+{
+    const slab_box *place = &s->next.place;
+    cut outermost = {0};
+    uint64_t inner = slab_box_count(place);
+    for (unsigned i = 0; i < place->rank; i++) {
+        inner /= place->axes[i].count;
+        cut at = i < axis ? (cut){0} : propose(s, i);
+        if (!at.count)
+            continue;
+        if (!outermost.count)
+            outermost = at;
+        else if (slab_saturated_product(at.count * inner, s->element_size) < SHORTEST_RUN)
+            break;
+        if (shrinks_partial(s, at))
+            return at;
+    }
+    return outermost;
 }
 
 /* Calls `visit` on both sides of the cut. Cuts halve, so recursion stays shallow. */
@@ -194,7 +225,7 @@ static uint64_t region_bytes(const scan *s)
 
 static slab_status tile_evenly(scan *s, slab_error *err)
 {
-    cut at = region_bytes(s) > TILE_BYTES ? cut_anywhere(s) : (cut){0};
+    cut at = region_bytes(s) > TILE_BYTES ? choose_cut(s, 0, cut_in_half) : (cut){0};
     return at.count ? visit_halves(s, at, tile_evenly, err) : queue_tile(s, err);
 }
 
@@ -215,7 +246,7 @@ static slab_status tile_region(scan *s, slab_error *err)
     SLAB_TRY(find_vacancy(s, err));
     if (s->next.vacant || region_bytes(s) <= TILE_BYTES)
         return queue_tile(s, err);
-    cut at = cut_between_chunks(s, 0);
+    cut at = choose_cut(s, 0, cut_between_chunks);
     if (at.count)
         return visit_halves(s, at, tile_region, err);
     /* Threads that shared one filtered chunk would all wait for the one that inflates it. */
@@ -242,7 +273,8 @@ static slab_status tile_items(scan *s, slab_error *err)
 {
     size_t count = s->input->selection->row_count;
     if (count > 1 && s->object->chunks && band_bytes(s) > BAND_BYTES) {
-        cut at = cut_between_chunks(s, 1);
+        s->next.place.axes[0] = (slab_slice){0, 1, 1};
+        cut at = choose_cut(s, 1, cut_between_chunks);
         if (at.count)
             return visit_halves(s, at, tile_items, err);
     }

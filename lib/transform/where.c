@@ -113,6 +113,15 @@ slab_status slab_test_parse(const slab_type *type, const char *text, slab_test *
     return SLAB_OK;
 }
 
+/* Text of up to 8 bytes, padded with NUL, as a number that sorts as the text does. */
+static uint64_t text_key(const uint8_t *text, size_t size)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < size; i++)
+        key |= (uint64_t)text[i] << (56 - 8 * i);
+    return key;
+}
+
 /* Byte by byte, which for UTF-8 is the order of code points. */
 static unsigned compare_text(const slab_test *test, const uint8_t *value)
 {
@@ -127,11 +136,18 @@ static unsigned compare_text(const slab_test *test, const uint8_t *value)
 void slab_test_filter(const slab_test *test, slab_rows *rows)
 {
     const slab_field *field = &test->field;
+    size_t size = field->type->size;
     uint8_t failed[SLAB_STRIP] = {0};
     if (field->type->number) {
         uint8_t numbers[SLAB_STRIP * sizeof(double)];
-        slab_rows_gather(rows, field->start, field->type->size, numbers);
+        slab_rows_gather(rows, field->start, size, numbers);
         slab_interval_reject(&test->interval, numbers, rows->count, failed);
+    } else if (size && size <= sizeof(uint64_t) && test->length <= size) {
+        uint64_t wanted = text_key((const uint8_t *)test->text, test->length);
+        for (size_t i = 0; i < rows->count; i++) {
+            uint64_t key = text_key(slab_rows_at(rows, i, field->start), size);
+            failed[i] = !(LESS << ((key >= wanted) + (key > wanted)) & test->outcomes);
+        }
     } else {
         for (size_t i = 0; i < rows->count; i++)
             failed[i] = !(compare_text(test, slab_rows_at(rows, i, field->start)) & test->outcomes);
