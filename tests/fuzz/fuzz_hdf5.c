@@ -2,6 +2,7 @@
  * B-trees. */
 #include "hdf5/inspect/verify.h"
 #include "slab/effort.h"
+#include "slab/hash.h"
 #include "slab/json.h"
 
 #include <stdlib.h>

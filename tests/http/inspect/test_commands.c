@@ -16,13 +16,14 @@ typedef struct {
 static damaged_file damage(const char *original, const char *signature, int index)
 {
     size_t size;
-    uint8_t *bytes = test_read_file(original, &size), *block = bytes;
-    for (int i = 0; i <= index && block; i++)
-        block = memmem(block + 1, size - (size_t)(block + 1 - bytes), signature, 4);
-    damaged_file copy = {0};
-    assert_non_null(block);
-    bytes[block - bytes + 9] ^= 1;
-    snprintf(copy.where, sizeof copy.where, "offset %td: ", block - bytes);
+    uint8_t *bytes = test_read_file(original, &size);
+    size_t at = 0;
+    while (at + 9 < size && (memcmp(bytes + at, signature, 4) != 0 || index-- > 0))
+        at++;
+    assert_true(at + 9 < size);
+    bytes[at + 9] ^= 1;
+    damaged_file copy;
+    snprintf(copy.where, sizeof copy.where, "offset %zu: ", at);
     snprintf(copy.path, sizeof copy.path, "%s", test_path(test_folder(), "damaged.h5"));
     test_write_file(copy.path, bytes, size);
     free(bytes);
@@ -75,7 +76,7 @@ static void json_has_nodes_on_request(void **state)
     assert_int_equal(json_array_size(json_object_get(object, "btrees")), 4);
     assert_int_equal(occurrences(run->out, "\"kind\": \"leaf\""), 0);
     json_decref(object);
-    run = test_run(LIST("inspect", "--json", "--nodes", DEEP "/deep"));
+    run = test_run(LIST("inspect", "--json", "--nodes", test_path(DEEP, "deep")));
     assert_int_equal(occurrences(run->out, "\"kind\": \"leaf\""), 146);
 }
 
@@ -111,7 +112,8 @@ static void verify_judges_each_file(void **state)
     assert_string_equal(run->err, "");
 
     damaged_file file = damage(DEEP, "BTLF", 20);
-    run = test_run(LIST("verify", file.path, "/no/such.h5", NEWEST));
+    const char *sound = NEWEST;
+    run = test_run(LIST("verify", file.path, "/no/such.h5", sound));
     assert_int_equal(run->status, 1);
     assert_contains(run->out, "damaged.h5: /deep: ");
     assert_contains(run->out, file.where);
