@@ -72,8 +72,10 @@ static slab_status load_collection(void *context, void **out, slab_error *err)
     heap->address = where->address;
     slab_status status = slab_source_load(&where->file->source, where->address, where->size, WHAT,
                                           &heap->block, err);
-    if (status == SLAB_OK)
+    if (status == SLAB_OK) {
+        h5_image_apply(where->file, where->address, heap->block->bytes, heap->block->size);
         status = index_objects(where->file, heap, err);
+    }
     return h5_deliver(status, heap, out);
 }
 
@@ -83,6 +85,7 @@ static slab_status measure_collection(location *where, slab_error *err)
     const slab_source *source = &where->file->source;
     uint8_t header[HEADER_SIZE];
     SLAB_TRY(slab_source_read(source, where->address, header, sizeof header, WHAT, err));
+    h5_image_apply(where->file, where->address, header, sizeof header);
     if (memcmp(header, "GCOL\1", H5_SIGNATURE_SIZE + 1) != 0)
         return slab_corrupt(err, where->address, WHAT " has a wrong signature or version");
     where->size = size_in(where->file, header);
