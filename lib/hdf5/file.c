@@ -124,3 +124,30 @@ slab_status h5_block_read(const slab_file *file, const h5_block *block, slab_are
                             block->address + head);
     return SLAB_OK;
 }
+
+typedef struct {
+    const slab_file *file;
+    const h5_block *block;
+} request;
+
+static slab_status load_block(void *context, void **out, slab_error *err)
+{
+    const request *wanted = context;
+    h5_cached_block *loaded = slab_shared_new(sizeof *loaded);
+    if (!loaded)
+        return slab_no_memory(err);
+    slab_arena *arena = slab_shared_arena(loaded);
+    return h5_deliver(h5_block_read(wanted->file, wanted->block, arena, &loaded->body, err), loaded,
+                      out);
+}
+
+slab_status h5_block_load(const slab_file *file, const h5_block *block, const h5_cached_block **out,
+                          slab_error *err)
+{
+    uint64_t form[] = {block->size, block->checksummed, 0};
+    if (block->signature)
+        memcpy(&form[2], block->signature, H5_SIGNATURE_SIZE);
+    slab_key key = {
+        .load = load_block, .number = block->address, .name = form, .name_size = sizeof form};
+    return slab_cache_get(file->scope, &key, &(request){file, block}, out, err);
+}

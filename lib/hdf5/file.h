@@ -95,6 +95,14 @@ typedef struct {
  * in SLAB_BUSY. */
 slab_status h5_block_read(const slab_file *file, const h5_block *block, slab_arena *arena,
                           slab_cursor *out, slab_error *err);
+typedef struct {
+    slab_ref ref;
+    slab_cursor body;
+} h5_cached_block;
+
+/* The same through the cache, for a block that needs no parsing. Release it with slab_release. */
+slab_status h5_block_load(const slab_file *file, const h5_block *block, const h5_cached_block **out,
+                          slab_error *err);
 /* Checks bytes that were come by in another way, leaving them as they were. */
 slab_status h5_block_check(const h5_block *block, uint8_t *bytes, slab_error *err);
 

@@ -3,28 +3,7 @@
 
 #include <inttypes.h>
 
-#define PAGE_SIZE 4096
-
-typedef struct {
-    slab_ref ref;
-    slab_cursor bytes;
-} page;
-
-typedef struct {
-    const slab_file *file;
-    h5_block block;
-} request;
-
-static slab_status load_page(void *context, void **out, slab_error *err)
-{
-    const request *wanted = context;
-    page *loaded = slab_shared_new(sizeof *loaded);
-    if (!loaded)
-        return slab_no_memory(err);
-    slab_arena *arena = slab_shared_arena(loaded);
-    return h5_deliver(h5_block_read(wanted->file, &wanted->block, arena, &loaded->bytes, err),
-                      loaded, out);
-}
+#define PAGE_BYTES 4096
 
 static slab_status read_header(const slab_file *file, uint64_t address, slab_arena *scratch,
                                h5_local_heap *out, slab_error *err)
@@ -57,24 +36,19 @@ slab_status h5_local_heap_open(const slab_file *file, uint64_t address, h5_local
 }
 
 /* The page that holds `offset`, and a cursor from there to its end. */
-static slab_status page_at(const h5_local_heap *heap, uint64_t offset, const page **out,
+static slab_status page_at(const h5_local_heap *heap, uint64_t offset, const h5_cached_block **out,
                            slab_cursor *rest, slab_error *err)
 {
     if (offset >= heap->size)
         return slab_corrupt(err, heap->address,
                             "local heap of %" PRIu64 " bytes has no name at %" PRIu64, heap->size,
                             offset);
-    uint64_t start = offset - offset % PAGE_SIZE;
-    request wanted = {heap->file,
-                      {.what = "local heap data",
-                       .address = heap->address + start,
-                       .size = slab_min(PAGE_SIZE, heap->size - start)}};
-    slab_key key = {.load = load_page,
-                    .number = wanted.block.address,
-                    .name = &wanted.block.size,
-                    .name_size = sizeof wanted.block.size};
-    SLAB_TRY(slab_cache_get(heap->file->scope, &key, &wanted, out, err));
-    *rest = (*out)->bytes;
+    uint64_t start = offset - offset % PAGE_BYTES;
+    h5_block page = {.what = "local heap data",
+                     .address = heap->address + start,
+                     .size = slab_min(PAGE_BYTES, heap->size - start)};
+    SLAB_TRY(h5_block_load(heap->file, &page, out, err));
+    *rest = (*out)->body;
     slab_cursor_take(rest, offset - start);
     return SLAB_OK;
 }
@@ -84,7 +58,7 @@ static slab_status measure(const h5_local_heap *heap, uint64_t offset, uint64_t 
                            slab_error *err)
 {
     for (bool ended = false; !ended;) {
-        const page *holder;
+        const h5_cached_block *holder;
         slab_cursor rest;
         SLAB_TRY(page_at(heap, offset + *length, &holder, &rest, err));
         size_t left = slab_cursor_left(&rest);
@@ -111,7 +85,7 @@ static slab_status read_across_pages(const h5_local_heap *heap, uint64_t offset,
 slab_status h5_local_heap_text(const h5_local_heap *heap, uint64_t offset, slab_arena *arena,
                                const char **out, slab_error *err)
 {
-    const page *holder;
+    const h5_cached_block *holder;
     slab_cursor rest;
     SLAB_TRY(page_at(heap, offset, &holder, &rest, err));
     const char *text = slab_cursor_string(&rest);

@@ -38,8 +38,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
 static void encode(const slab_type *type, const slab_shape *shape, const uint8_t *bytes)
 {
     slab_chain json = {0};
-    if (slab_shape_count(shape))
-        slab_json_values(&json, type, shape, bytes, SLAB_JSON_PLAIN);
+    slab_json_values(&json, type, shape, bytes, SLAB_JSON_PLAIN);
     slab_json_type(&json, type);
     slab_chain_clear(&json);
 }

@@ -106,9 +106,7 @@ static slab_status handle(const api_request *request, api_reply *reply, slab_err
                         : write_document(request, inspection, &reply->body, err);
     }
     slab_inspect_close(inspection);
-    if (status != SLAB_OK)
-        return slab_error_prefix(err, "%s", *request->path ? request->path : "/");
-    return slab_chain_status(&reply->body, err);
+    return status == SLAB_OK ? slab_chain_status(&reply->body, err) : status;
 }
 
 const api_route api_inspect_route = {

@@ -105,8 +105,9 @@ static void truncation_is_reported_first(void **state)
     (void)state;
     specimen *s = specimen_load("oldest.h5");
     s->size -= 3000;
-    assert_ptr_equal(strstr(problems_of(s), "/: offset 63588: the file is truncated"),
-                     test_text(&s->text));
+    char words[64];
+    size_t length = (size_t)sprintf(words, "/: offset %zu: the file is truncated", s->size);
+    assert_memory_equal(problems_of(s), words, length);
 }
 
 /* Whatever is hit, reading ends in an orderly way; the sanitizers watch the rest. */
