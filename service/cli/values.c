@@ -75,12 +75,11 @@ bool cli_parse_switch(const char *text, uint64_t *out)
 
 cli_size_text cli_format_size(uint64_t bytes)
 {
-    int steps = 0;
-    for (; bytes && bytes % 1024 == 0 && size_units[steps]; steps++)
-        bytes /= 1024;
+    char unit[2] = "";
+    for (const char *next = size_units; *next && bytes && bytes % 1024 == 0; bytes /= 1024)
+        *unit = *next++;
     cli_size_text size;
-    snprintf(size.text, sizeof size.text, "%" PRIu64 "%.1s", bytes,
-             steps ? &size_units[steps - 1] : "");
+    snprintf(size.text, sizeof size.text, "%" PRIu64 "%s", bytes, unit);
     return size;
 }
 
