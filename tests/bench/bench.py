@@ -6,12 +6,14 @@ marked in the table.
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
 from functools import partial
+from http.client import HTTPException
 from importlib.metadata import version
 from pathlib import Path
 
@@ -115,7 +117,7 @@ def print_table(columns: list[str], lines: Sequence[tuple[Row | Figure, Cells]])
     for case, measure in lines:
         try:
             cells = measure()
-        except (Failure, OSError, subprocess.CalledProcessError) as failure:
+        except (Failure, OSError, HTTPException, subprocess.CalledProcessError) as failure:
             print(f"{case.name}: {failure}", file=sys.stderr)
             cells = [""] * (len(columns) - 1) + ["**failed**"]
             failures += 1
@@ -143,6 +145,7 @@ def main() -> int:
         cases: list[Row | Figure] = [*rows, *figures]
         print("\n".join(f"{case.name:20} {case.title}" for case in cases))
         return 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     warnings.filterwarnings("ignore", "Numcodecs codecs are not in the Zarr")
     print(describe_run(options.seconds))
     with Lab(options.slabd.resolve()) as lab:

@@ -49,12 +49,12 @@ def hdf5(write: Callable[[Any, Any], None]) -> None:
 
 def provide(root: Path, name: str) -> list[Path]:
     """The file or folder `name` under `root`, and any that it refers to."""
-    path, partial = root / name, root / ".partial" / name
+    path, partial = root / name, root / f".{name}"
     sources = provide(root, "small") if name == "virtual.h5" else []
     if not path.exists():
         print(f"writing {path}", file=sys.stderr)
-        shutil.rmtree(partial.parent, ignore_errors=True)
-        (partial.parent if partial.suffix else partial).mkdir(parents=True)
+        shutil.rmtree(partial, ignore_errors=True)
+        (root if partial.suffix else partial).mkdir(parents=True, exist_ok=True)
         WRITERS[name](partial, np.random.default_rng(1))
         partial.rename(path)
         os.sync()

@@ -20,6 +20,8 @@ from PIL import Image
 from rows import Row
 from servers import Server
 
+FILTERS = {1, 2, 3, 4, 5, 6, 307, 32000, 32001, 32004, 32008, 32015}  # that slabd reads
+
 
 @dataclass(frozen=True)
 class Question:
@@ -49,7 +51,7 @@ class Question:
     def theirs(self) -> str:
         form = self.row.form
         route = f"{form}?" if form in ("meta", "stats") else f"data?format={form}&"
-        safe = "&dtype=safe" if form == "bin" else ""  # little-endian, as H5Web asks
+        safe = "&dtype=safe" if self.row.safe else ""
         selection = self.selection and f"&selection={self.selection}"
         return f"/{route}file={quote(self.file)}&path=/{quote(self.path)}{selection}{safe}"
 
@@ -61,7 +63,7 @@ class Question:
         with h5py.File(root / self.file, locking=False) as file:
             if self.row.script:
                 return self.row.script(file[self.path], index)
-            values = convert(file[self.path][index], "safe" if self.row.form == "bin" else None)
+            values = convert(file[self.path][index], "safe" if self.row.safe else None)
             return bytes(encode(values, self.row.form).content)
 
     def read_records(self, path: Path) -> bytes:
@@ -99,6 +101,9 @@ def ask_for_chunk(row: Row, metadata: Any, rng: Random) -> Question:
 def is_plain_array(node: Any) -> bool:
     """Standard numbers, up to 4 MB of them, that lie in the file and that h5py reads."""
     if not isinstance(node, h5py.Dataset) or not node.shape or node.is_virtual or node.external:
+        return False
+    creation = node.id.get_create_plist()
+    if not {creation.get_filter(index)[0] for index in range(creation.get_nfilters())} <= FILTERS:
         return False
     standard = node.dtype.kind in "iuf" and node.dtype.itemsize in (4, 8)
     standard = standard and node.id.get_type() == h5py.h5t.py_create(node.dtype)

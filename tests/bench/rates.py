@@ -13,7 +13,7 @@ from questions import Question, agree, ask, ask_for_chunk
 from rows import Row
 from servers import Failure, Lab, Load, Server, run
 
-QUESTIONS, CHECKED = 20_000, 2
+QUESTIONS_A_SECOND, CHECKED = 10_000, 2
 ENOUGH_OF_NGINX = 0.85
 
 
@@ -84,11 +84,12 @@ class Trial:
 
     def draw_questions(self, server: Server) -> None:
         row, rng = self.row, Random(self.row.name)
+        count = 100 + int(QUESTIONS_A_SECOND * min(self.seconds, 10))
         if row.via == "zarr":
             metadata = json.loads(server.get(f"/zarr/{row.paths[0].replace(':', '/')}/zarr.json"))
-            self.questions = [ask_for_chunk(row, metadata, rng) for _ in range(QUESTIONS)]
+            self.questions = [ask_for_chunk(row, metadata, rng) for _ in range(count)]
         else:
-            self.questions = [ask(row, self.root, rng) for _ in range(QUESTIONS)]
+            self.questions = [ask(row, self.root, rng) for _ in range(count)]
 
     def check(self, server: Server, question: Question) -> None:
         if self.row.via == "get":

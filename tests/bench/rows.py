@@ -51,6 +51,7 @@ class Row:
     query: str = ""  # more parameters
     script: Callable[[Any, Any], bytes] | None = None  # the peer, in place of h5grove
     via: str = "datasets"  # or one of VARIANTS
+    safe: bool = False  # h5grove must make the numbers little-endian first
     corpus: bool = False  # the paths lie in the folder of real files
 
 
@@ -119,7 +120,8 @@ WIDE = [
     Row("column", "A column of contiguous data", PLAIN, [whole, one(1800)]),
     Row("stride", "Every 10th row and 3rd column", PLAIN,
         [span(500, 32000, 10), span(500, 1800, 3)]),
-    Row("big-endian", "1.4 MB big-endian", ["plain.h5:big_endian"], [span(200, 8000)]),
+    Row("big-endian", "1.4 MB big-endian", ["plain.h5:big_endian"], [span(200, 8000)],
+        safe=True),
     Row("tiny-chunks", "3,000 chunks of 128 bytes", ["awkward.h5:tiny"], [span(100, 2000)]),
     Row("huge-chunk", "Rows of a chunk larger than the cache", ["awkward.h5:huge"],
         [span(100, 9000)], clients=1),
@@ -141,7 +143,7 @@ WIDE = [
         [span(10 * MILLION, 101 * MILLION)], "json", 1,
         query="reduce=histogram&bins=64&range=-8:8", script=scripts.histogram),
     Row("png", "A 512x512 heat map", FRAMES, [one(1280)], "png", 1, script=scripts.heat_map),
-    Row("corpus", "Whole datasets of real files", [], corpus=True),
+    Row("corpus", "Whole datasets of real files", [], safe=True, corpus=True),
 ]
 # fmt: on
 
@@ -158,8 +160,9 @@ VARIANTS = {
 def applies(row: Row, via: str) -> bool:
     if via == "h5grove":
         return not row.script
-    if via == "zarr":
-        return not row.script and not row.corpus and row.form == "bin"
+    if via == "zarr":  # a chunk does not depend on the selection, so each dataset counts once
+        first = next(other for other in WIDE if other.paths == row.paths)
+        return row is first and not row.script and not row.corpus and row.form == "bin"
     if via == "gzip":
         return not row.script and row.form in ("bin", "json")
     return True

@@ -39,7 +39,7 @@ class Failure(Exception):
 def run(*command: str | Path, text: bytes = b"") -> bytes:
     done = subprocess.run(command, input=text, capture_output=True)
     if done.returncode:
-        raise Failure(f"{Path(command[0]).name}: {done.stderr.decode().strip()}")
+        raise Failure(done.stderr.decode().strip() or f"{command[0]} failed")
     return done.stdout
 
 
@@ -90,10 +90,18 @@ class Server:
 
 @contextmanager
 def running(command: Sequence[str | Path], **variables: str) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | variables) as process:
+    """What the process logs is shown only if it stops by itself."""
+    environment = os.environ | variables
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment) as process,
+    ):
         try:
             yield process
         finally:
+            if process.poll() is not None:
+                log.seek(0)
+                sys.stderr.write(log.read())
             process.terminate()
 
 
@@ -141,6 +149,7 @@ class Lab(ExitStack):
         with running(command) as process:
             url = process.stdout.readline() if process.stdout else b""
             if not url.startswith(b"http"):
+                process.wait()
                 raise Failure("slabd did not start")
             yield Server(process, int(url.rsplit(b":", 1)[1]), transport, self.scratch)
 
