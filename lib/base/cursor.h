@@ -49,7 +49,7 @@ static inline uint64_t slab_cursor_uint(slab_cursor *c, size_t width)
 {
     uint64_t value = 0;
     const uint8_t *bytes = slab_cursor_take(c, width <= sizeof value ? width : UINT64_MAX);
-    if (bytes)
+    if (bytes && width <= sizeof value)
         memcpy(&value, bytes, width);
     return value;
 }

@@ -27,6 +27,7 @@ typedef enum { SLAB_JOIN_AUTO, SLAB_JOIN_DMLC, SLAB_JOIN_PLAIN } slab_join;
 
 typedef struct {
     bool fill_missing; /* read an absent virtual source as fill */
+    bool passing;      /* a scan that wants each chunk once: do not keep what it decodes */
     slab_join join;
     /* If variable-size values would need more than this, and the box has more than one element,
      * fail with SLAB_OVERSIZE before allocating them. 0 for no bound. */

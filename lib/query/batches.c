@@ -109,7 +109,8 @@ static slab_status read_parts(void *context, size_t step, slab_error *err)
         slab_box box;
         cut(list->batches, &one->from, one->most, &box);
         SLAB_TRY(read_box(list->batches, &box, &one->bytes, err));
-        if ((list->bytes += one->bytes.length) > most_bytes && most_bytes && list->count > 1)
+        uint64_t total = atomic_fetch_add(&list->bytes, one->bytes.length) + one->bytes.length;
+        if (most_bytes && total > most_bytes && list->count > 1)
             return slab_fail(err, SLAB_OVERSIZE, "the batch is too large");
     }
     return SLAB_OK;

@@ -2,9 +2,9 @@
 #include "api/metadata.h"
 #include "api/routes.h"
 #include "slab/json.h"
-#include "slab/parameter.h"
 
 #include <stddef.h>
+#include <stdlib.h>
 
 enum {
     LONGEST_WAIT_SECONDS = 300,
@@ -123,13 +123,16 @@ static void write_data_headers(api_reply *reply, const slab_stream_info *info)
 
 static slab_status plan_wait(const parameters *all, api_reply *reply, slab_error *err)
 {
-    uint64_t seconds = 0;
-    SLAB_TRY(slab_parse_count("wait", all->wait, 0, LONGEST_WAIT_SECONDS, &seconds, err));
+    char *end;
+    double seconds = strtod(all->wait, &end);
+    if (end == all->wait || *end || !(seconds >= 0 && seconds <= LONGEST_WAIT_SECONDS))
+        return slab_fail(err, SLAB_INVALID, "wait=%.32s must be seconds, up to the limit of %d",
+                         all->wait, LONGEST_WAIT_SECONDS);
     const slab_stream_info *info = slab_stream_about(reply->stream);
     if (!info->has_rows || all->query.part)
         return slab_fail(err, SLAB_INVALID, "wait needs a plain range of rows, such as rows=100:");
     if (info->first_row == reply->node.object->shape.dims[0])
-        reply->wait = seconds * 1000000000;
+        reply->wait = (uint64_t)(seconds * 1e9);
     return SLAB_OK;
 }
 
