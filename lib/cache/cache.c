@@ -410,18 +410,31 @@ slab_scope *slab_scope_new(slab_cache *cache)
     return scope;
 }
 
-void slab_scope_free(slab_scope *scope)
+void slab_scope_prune(slab_scope *scope, bool (*unwanted)(const void *value))
 {
-    if (!scope)
-        return;
     for (int i = 0; i < SHARDS; i++) {
         shard *s = &scope->cache->shards[i];
         entry *removed = NULL;
         pthread_mutex_lock(&s->lock);
-        while (!LIST_EMPTY(&scope->entries[i]))
-            take_out(scope->cache, s, LIST_FIRST(&scope->entries[i]), &removed);
+        for (entry *e = LIST_FIRST(&scope->entries[i]), *next; e; e = next) {
+            next = LIST_NEXT(e, by_scope);
+            if (e->value && unwanted(e->value))
+                take_out(scope->cache, s, e, &removed);
+        }
         pthread_mutex_unlock(&s->lock);
         free_entries(removed);
     }
+}
+
+static bool always(const void *value)
+{
+    (void)value;
+    return true;
+}
+
+void slab_scope_free(slab_scope *scope)
+{
+    if (scope)
+        slab_scope_prune(scope, always);
     free(scope);
 }

@@ -35,6 +35,9 @@ void slab_cache_counts(slab_cache *cache, uint64_t *hits, uint64_t *misses, uint
 slab_scope *slab_scope_new(slab_cache *cache); /* NULL without memory */
 void slab_scope_free(slab_scope *scope);       /* drops its entries */
 
+/* Drops the values that `unwanted` picks. It is called under a lock, so it must be quick. */
+void slab_scope_prune(slab_scope *scope, bool (*unwanted)(const void *value));
+
 /* Lends the cache's budget, and a little on top, to work that needs much memory for a while.
  * Grants up to `wanted` bytes, or 0 if fewer than `least` are free. More than is lendable goes to
  * one borrower at a time. */

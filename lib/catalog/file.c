@@ -122,6 +122,20 @@ bool slab_file_outdated(const slab_file *file)
            !is_current(details(file), &now);
 }
 
+static bool is_gone(const void *value)
+{
+    const open_file *known = value;
+    struct statx now;
+    return statx(known->catalog->root, known->path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO,
+                 &now) != 0 ||
+           !same_inode(&known->about, &now);
+}
+
+void slab_catalog_sweep(slab_catalog *catalog)
+{
+    slab_scope_prune(catalog->files, is_gone);
+}
+
 static void destroy_file(void *value)
 {
     open_file *opened = value;
@@ -233,7 +247,7 @@ slab_status slab_file_in_memory(slab_catalog *catalog, const void *bytes, size_t
 bool slab_path_is_open(slab_catalog *catalog, const char *path)
 {
     size_t length;
-    for (const char *end = path; slab_path_next(&end, &length);) {
+    for (const char *end = path; !catalog->remote && slab_path_next(&end, &length);) {
         slab_key key = {
             .number = SLAB_OPEN_RECOGNISED, .name = path, .name_size = (size_t)(end - path)};
         open_file *known = slab_cache_peek(catalog->files, &key);

@@ -39,6 +39,9 @@ slab_status slab_catalog_open(const char *root, const slab_options *options, sla
                               slab_error *err);
 /* After its sessions. Accepts NULL. */
 void slab_catalog_close(slab_catalog *catalog);
+/* Closes files that were deleted or replaced, so that their disk space is freed. Call it now and
+ * then. */
+void slab_catalog_sweep(slab_catalog *catalog);
 slab_statistics slab_catalog_statistics(slab_catalog *catalog);
 
 /* One request's view: each file at the version first seen. Its threads may share it. */

@@ -196,6 +196,18 @@ static void open_files_are_bounded(void **state)
     assert_in_range(slab_catalog_statistics(catalog).open_files, 1, 10);
 }
 
+static void a_sweep_closes_deleted_files(void **state)
+{
+    (void)state;
+    assert_ok(find("tree.h5"));
+    slab_catalog_sweep(catalog);
+    assert_int_equal(slab_catalog_statistics(catalog).open_files, 1);
+    assert_int_equal(unlink(test_path(root, "tree.h5")), 0);
+    slab_catalog_sweep(catalog);
+    assert_int_equal(slab_catalog_statistics(catalog).open_files, 0);
+    assert_int_equal(slab_catalog_statistics(catalog).cache_bytes, 0);
+}
+
 static void names_sort_naturally(void **state)
 {
     (void)state;
@@ -236,6 +248,7 @@ int main(void)
         IN_FOLDER(every_change_shows_at_once),
         IN_FOLDER(a_session_outlives_replacement_but_not_rewriting),
         IN_FOLDER(open_files_are_bounded),
+        IN_FOLDER(a_sweep_closes_deleted_files),
         cmocka_unit_test(names_sort_naturally),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

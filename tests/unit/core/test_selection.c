@@ -29,9 +29,8 @@ static const char *ask(const char *path, slab_query query)
     query.format = "json";
     if (test_query(catalog, path, &query, &reply, &err) != SLAB_OK)
         return err.message;
-    char *text = (char *)test_text(&reply);
-    text[strcspn(text, "\n")] = '\0';
-    return text;
+    slab_chain_slice(&reply, 0, strcspn(test_text(&reply), "\n"));
+    return test_text(&reply);
 }
 
 #define ROWS(text) ask("tree.h5/a b+c%", (slab_query){.rows = (text)})
