@@ -10,7 +10,9 @@
 typedef struct {
     slab_ref ref;
     slab_text_plan plan;
-    bool hollow; /* the shape has no elements */
+    unsigned rank;
+    uint64_t spread; /* how many of the plan's values an element is */
+    bool hollow;     /* the shape has no elements */
 } json_state;
 
 /* Empty arrays come from no batch, so they cannot be streamed. */
@@ -27,6 +29,19 @@ static slab_status allow_hollow(slab_encoding *encoding, slab_error *err)
     return SLAB_OK;
 }
 
+/* Flattening takes in the axes of an array type too, as in NumPy. Returns the type to write. */
+static const slab_type *settle_nesting(const slab_encoding *encoding, json_state *state)
+{
+    const slab_type *type = encoding->info->type;
+    state->rank = encoding->info->shape.rank;
+    state->spread = 1;
+    for (; encoding->query->flatten && type->kind == SLAB_ARRAY; type = type->base) {
+        state->rank = 1;
+        state->spread *= type->count;
+    }
+    return type;
+}
+
 static slab_status open_json(slab_encoding *encoding, slab_error *err)
 {
     const slab_query *query = encoding->query;
@@ -36,8 +51,8 @@ static slab_status open_json(slab_encoding *encoding, slab_error *err)
     unsigned style = (query->int64 ? SLAB_JSON_QUOTE_INT64 : SLAB_JSON_PLAIN) |
                      (query->h5grove ? SLAB_JSON_H5GROVE : SLAB_JSON_PLAIN);
     json_state *state = encoding->state = slab_shared_new(sizeof *state);
-    if (!state ||
-        !slab_json_prepare(&state->plan, encoding->info->type, style, slab_shared_arena(state)))
+    if (!state || !slab_json_prepare(&state->plan, settle_nesting(encoding, state), style,
+                                     slab_shared_arena(state)))
         return slab_no_memory(err);
     slab_open_text(encoding, "application/json");
     state->hollow = slab_shape_count(&encoding->info->shape) == 0;
@@ -48,15 +63,15 @@ static void begin_json(slab_encoding *encoding, slab_chain *out)
 {
     const json_state *state = encoding->state;
     if (!state->hollow)
-        slab_json_brackets(out, '[', encoding->info->shape.rank);
+        slab_json_brackets(out, '[', state->rank);
 }
 
 static void write_elements(const slab_encoding *encoding, const uint8_t *from, uint64_t position,
                            uint64_t count, slab_chain *out)
 {
     const json_state *state = encoding->state;
-    const slab_shape *shape = &encoding->info->shape;
-    slab_json_elements(out, &state->plan, shape->rank, shape->dims, from, position, count);
+    slab_json_elements(out, &state->plan, state->rank, encoding->info->shape.dims, from,
+                       position * state->spread, count * state->spread);
 }
 
 static slab_status write_json(slab_encoding *encoding, slab_batch *batch, slab_chain *out,
@@ -72,7 +87,7 @@ static slab_status finish_json(slab_encoding *encoding, slab_chain *out, slab_er
         SLAB_TRY(slab_effort_expect(slab_saturated_product(encoding->gathers, 2), err));
         slab_json_hollow(out, &encoding->info->shape);
     } else {
-        slab_json_brackets(out, ']', encoding->info->shape.rank);
+        slab_json_brackets(out, ']', state->rank);
     }
     return slab_chain_status(out, err);
 }

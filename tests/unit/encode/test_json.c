@@ -120,6 +120,19 @@ static void a_filtered_reply_ends_early(void **state)
     expect_text(&run, "[1,2,3,4,5]");
 }
 
+static void flattening_opens_array_types(void **state)
+{
+    (void)state;
+    slab_type pair = array_of(NUMBER(U8), 1, (uint64_t[]){2});
+    slab_type grid = array_of(&pair, 2, (uint64_t[]){1, 2});
+    trial run = json_of(&grid, SHAPE(2), "\1\2\3\4\5\6\7\0");
+    expect_text(&run, "[[[[1,2],[3,4]]],[[[5,6],[7,0]]]]");
+    run.query.flatten = true;
+    expect_text(&run, "[1,2,3,4,5,6,7,0]");
+    run.info.shape = (slab_shape){0};
+    expect_text(&run, "[1,2,3,4]");
+}
+
 static void numbers_follow_the_style(void **state)
 {
     (void)state;
@@ -300,6 +313,7 @@ int main(void)
         cmocka_unit_test(any_shape_nests),
         cmocka_unit_test(emptiness_is_bounded),
         cmocka_unit_test(a_filtered_reply_ends_early),
+        cmocka_unit_test(flattening_opens_array_types),
         cmocka_unit_test(numbers_follow_the_style),
         cmocka_unit_test(every_class_has_a_form),
         cmocka_unit_test(records_are_base64),
