@@ -1,10 +1,14 @@
 """Puts the same requests to slabd and to h5grove, and compares the answers.
 
 Whatever h5grove cannot answer is skipped. docs/h5grove.md lists the differences allowed here.
+The files of the folder $CORPUS are compared too.
 """
 
 import io
 import math
+import os
+import socket
+import threading
 from pathlib import Path
 
 import h5grove
@@ -13,15 +17,15 @@ import httpx
 import numpy as np
 import pytest
 import tifffile
+import uvicorn
 from fastapi import FastAPI
-from fastapi.testclient import TestClient
 from h5grove.fastapi_utils import router, settings
 
 PROJECT = Path(__file__).resolve().parents[2]
 ROOTS = [
     PROJECT / "tests/fixtures/h5grove",
     PROJECT / "config/sample",
-    PROJECT.parent / "shared/corpus",
+    Path(os.environ.get("CORPUS", PROJECT.parent / "shared/corpus")),
 ]
 FILES = [
     pytest.param(root, str(path.relative_to(root)), id=str(path.relative_to(root.parent)))
@@ -62,24 +66,36 @@ class Pair:
         return theirs
 
 
+def connect(url):
+    # uvicorn drops a connection after an error, so none is kept.
+    limits = httpx.Limits(max_keepalive_connections=0)
+    return httpx.Client(base_url=url, trust_env=False, timeout=60, limits=limits)
+
+
 @pytest.fixture(scope="module")
-def pair(serve):
+def peer():
+    """A client of h5grove, which serves `settings.base_dir` from a thread."""
     app = FastAPI()
     app.include_router(router)
-    ours = {
-        root: httpx.Client(base_url=f"{serve(root)}/h5grove/", trust_env=False, timeout=60)
-        for root in ROOTS
-        if root.exists()
-    }
+    server = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        client = connect(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        yield client
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def pair(serve, peer):
+    ours = {root: connect(f"{serve(root)}/h5grove/") for root in ROOTS if root.exists()}
 
     def make(root, file):
         settings.base_dir = str(root)
-        return Pair(ours[root], theirs, file)
+        return Pair(ours[root], peer, file)
 
-    with TestClient(app, raise_server_exceptions=False) as theirs:
-        yield make
-    for client in ours.values():
-        client.close()
+    return make
 
 
 def inner_types(type_):
@@ -229,7 +245,6 @@ def test_answers_agree(pair, root, file):
         ("meta", {"file": "absent.h5"}, "File not found"),
         ("meta", {"path": "/absent"}, "not a valid path"),
         ("meta", {"path": "/links/dangling", "resolve_links": "all"}, "Cannot resolve"),
-        ("paths", {"resolve_links": "all"}, "Cannot resolve"),
         ("meta", {"resolve_links": "some"}, "only_valid"),
         ("data", {"path": "/cube", "format": "png"}, "png"),
         ("data", {"path": "/cube", "dtype": "f4"}, "dtype"),

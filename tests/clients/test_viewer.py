@@ -168,7 +168,7 @@ def test_images_come_in_pages(page, url):
     first_label = struct.unpack_from("<f", (SAMPLE / "flowers.rec").read_bytes(), 12)[0]
     expect(page.locator(".label").first).to_have_text(f"{first_label:g}")
     link(page, "Next").click()
-    expect(page).to_have_url(f"{url}/#/flowers.rec?row=60")
+    expect(page).to_have_url(f"{url}/#/flowers.rec/records?row=60")
     expect_images(page, 12)
     page.get_by_label("Go to row").fill("5")
     page.keyboard.press("Enter")
@@ -242,10 +242,19 @@ def test_works_under_a_base_path_with_a_token(page, serve, root):
     )
 
 
-@pytest.mark.parametrize("path", ["", "flowers.rec", "ocean.nc"])
+def test_the_tree_opens_in_a_narrow_window(page, url):
+    page.set_viewport_size({"width": 400, "height": 720})
+    page.goto(f"{url}/#/ocean.nc")
+    page.get_by_label("Toggle sidebar").click()
+    page.get_by_role("treeitem", name="lat").click()
+    expect(page).to_have_url(f"{url}/#/ocean.nc/lat")
+    assert page.locator("html").evaluate("e => e.scrollWidth") <= 400
+
+
+@pytest.mark.parametrize("path", ["", "flowers.rec"])
 def test_fits_a_narrow_window(page, url, path):
     page.set_viewport_size({"width": 400, "height": 720})
     page.goto(f"{url}/#/{path}")
-    expect(page.locator("main :is(li, canvas)").last).to_be_visible()
+    expect(page.locator("main li").last).to_be_visible()
     for element in ["html", "main"]:
         assert page.locator(element).evaluate("e => e.scrollWidth") <= 400

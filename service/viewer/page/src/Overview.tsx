@@ -7,6 +7,8 @@ import { rewrite, type Selection } from "./selection";
 
 const LINE_BINS = 2000;
 const IMAGE_BINS = 800;
+/** A picture more elongated than this is stretched to fill the view. */
+const MAX_TRUE_ASPECT = 4;
 const FIRST_ROWS = 100;
 /** Past this, an overview samples the elements, so that it does not keep the server for minutes. */
 const MAX_ELEMENTS_READ = 2 ** 31;
@@ -51,7 +53,7 @@ function Plot({ selection }: { selection: Selection }) {
       title={`${dataset.name}: mean of each block${sampled}`}
       dataArray={ndarray(data, [rows, columns])}
       domain={domain}
-      aspect={rows === columns ? "equal" : "auto"}
+      aspect={Math.max(width / height, height / width) <= MAX_TRUE_ASPECT ? "equal" : "auto"}
       abscissaParams={{ value: positions(columns + 1, width) }}
       ordinateParams={{ value: positions(rows + 1, height) }}
     />

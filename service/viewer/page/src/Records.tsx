@@ -134,14 +134,15 @@ function Grid({ file, place, page }: { file: string; place: Place; page: Page })
   );
 }
 
-export function Records({ file, place }: { file: string; place: Place }) {
+export function Records({ file, place: asked }: { file: string; place: Place }) {
+  const place = asked.path === file ? { ...asked, path: `${file}/records` } : asked;
   const page = useLoaded(`${file}?${place.row}`, loadPage);
   return (
     <>
       <main key={place.row}>
         {page.value ? <Grid file={file} place={place} page={page.value} /> : <Pending of={page} />}
       </main>
-      <Requests path={place.path === file ? `${file}/records` : place.path} />
+      <Requests path={place.path} />
     </>
   );
 }

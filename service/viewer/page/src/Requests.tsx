@@ -6,13 +6,24 @@ import { SNIPPETS } from "./snippets";
 
 type Language = keyof typeof SNIPPETS;
 
+const TYPE_NAMES: Record<string, string> = { i: "int", u: "uint", f: "float", c: "complex" };
+
+/** Says "float32" for "<f4", and nothing where elements vary in size. */
+function describeType(dtype: Node["dtype"] = ""): string {
+  if (Array.isArray(dtype)) {
+    return `${dtype.length} fields`;
+  }
+  const name = TYPE_NAMES[dtype.charAt(1)];
+  return name ? `${name}${Number(dtype.slice(2)) * 8}` : dtype.replace("|O", "");
+}
+
 function describe({ kind, shape, dtype, bytes, filters = [] }: Node): string {
   if (kind !== "dataset") {
     return kind;
   }
   const facts = [
-    shape ? formatShape(shape) || "scalar" : "empty",
-    Array.isArray(dtype) ? `${dtype.length} fields` : dtype !== "|O" && dtype,
+    shape ? (shape.length > 0 ? `shape ${formatShape(shape)}` : "scalar") : "empty",
+    describeType(dtype),
     bytes && formatBytes(bytes),
     filters.map(({ name }) => name).join(", "),
   ];

@@ -3,7 +3,7 @@
 import { address, isNumeric, type Node, needsToken, pathOf, product, type Query } from "./api";
 
 /** An example asks for about this many elements at most, so that it is safe to paste. */
-const EXAMPLE_ELEMENTS = 1_000_000;
+const EXAMPLE_ELEMENTS = { npy: 4_000_000, json: 10_000 };
 const EXAMPLE_VARIABLE_ELEMENTS = 10;
 
 type Format = "npy" | "json";
@@ -13,8 +13,8 @@ function hasFixedSize({ dtype }: Node): boolean {
 }
 
 /** The leading corner of a large dataset, whole along the last axes. */
-function exampleSelection(node: Node, shape: number[]): Query {
-  let room = hasFixedSize(node) ? EXAMPLE_ELEMENTS : EXAMPLE_VARIABLE_ELEMENTS;
+function exampleSelection(node: Node, shape: number[], format: Format): Query {
+  let room = hasFixedSize(node) ? EXAMPLE_ELEMENTS[format] : EXAMPLE_VARIABLE_ELEMENTS;
   if (product(shape) <= room) {
     return {};
   }
@@ -28,8 +28,10 @@ function exampleSelection(node: Node, shape: number[]): Query {
 }
 
 function exampleAddress(node: Node, format: Format): string {
-  const query = node.kind === "dataset" && { ...exampleSelection(node, node.shape ?? []), format };
-  return address(pathOf(node), query || {});
+  if (node.kind !== "dataset") {
+    return address(pathOf(node));
+  }
+  return address(pathOf(node), { ...exampleSelection(node, node.shape ?? [], format), format });
 }
 
 function suitsNumpy(node: Node): boolean {
