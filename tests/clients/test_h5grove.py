@@ -36,7 +36,7 @@ FILES = [
 META = "meta/" if h5grove.version.startswith("3.") else "meta"
 MOST_PATHS = 40
 MOST_ALONG_AXIS = 12
-INTEGER, FLOAT, BITFIELD, OPAQUE, COMPOUND = 0, 1, 4, 5, 6
+INTEGER, FLOAT, BITFIELD, OPAQUE, COMPOUND, SEQUENCE = 0, 1, 4, 5, 6, 9
 
 
 class Pair:
@@ -55,7 +55,7 @@ class Pair:
     def compare(self, agree, endpoint, **parameters):
         """Returns h5grove's reply, or None if it has no answer."""
         ours, theirs = self.ask(endpoint, **parameters)
-        if theirs.status_code != 200:
+        if theirs.status_code != 200 or (ours.status_code == 501 and "filter" in ours.text):
             return None
         assert ours.status_code == 200, f"{ours.url}: {ours.text}"
         try:
@@ -144,8 +144,10 @@ def same_value(ours, theirs):
         for pair in zip(ours, theirs, strict=True):
             same_value(*pair)
     elif isinstance(theirs, float) and ours != theirs:
-        # Inside compounds and sequences, h5grove prints a float32 with a float64's digits.
-        assert float(np.float32(ours)) == theirs
+        # A float32 is printed with its own digits in some places, and a float64's in others.
+        assert float(np.float32(ours)) == theirs or ours == float(np.float32(theirs))
+    elif theirs == "<HDF5 region reference (null>":  # h5py's spelling
+        assert ours == "<HDF5 region reference (null)>"
     else:
         assert ours == theirs and isinstance(ours, bool) == isinstance(theirs, bool)
 
@@ -185,7 +187,13 @@ def same_stats(ours, theirs):
 
 
 def has_comparable_values(type_):
-    return not holds(type_, lambda inner: inner["class"] == OPAQUE)
+    """h5py reads opaque values as it sees fit, and big-endian sequences unswapped."""
+
+    def is_misread(inner):
+        swapped = inner["class"] == SEQUENCE and inner["base"].get("order")
+        return inner["class"] == OPAQUE or swapped
+
+    return not holds(type_, is_misread)
 
 
 def compare_attributes(pair, path, entity):

@@ -6,9 +6,9 @@
 #include <search.h>
 #include <stdlib.h>
 
-/* These bound the reply, with the limit on nodes, and the recursion. */
-#define MAX_PATH_SIZE 4096
-#define MAX_DEPTH 256
+/* Each path repeats its parents' names, so a small file could otherwise make a vast reply. */
+#define MAX_REPLY_MIB 64
+#define MAX_DEPTH 256 /* bounds the recursion */
 
 typedef struct {
     const h5grove_call *call;
@@ -16,7 +16,8 @@ typedef struct {
     uint64_t count;
     unsigned depth;
     void *entered; /* a tsearch tree of the groups' ids */
-    char path[MAX_PATH_SIZE];
+    char *path;
+    size_t capacity;
 } walk;
 
 static int compare_ids(const void *a, const void *b)
@@ -41,12 +42,21 @@ static slab_status mark_entered(walk *state, uint64_t id, slab_error *err)
 static slab_status extend_path(walk *state, size_t *length, const char *name, size_t size,
                                slab_error *err)
 {
-    if (size >= MAX_PATH_SIZE - *length || state->depth > MAX_DEPTH)
-        return slab_fail(err, SLAB_LIMIT, "a path is over the limit of %d bytes or %d levels",
-                         MAX_PATH_SIZE - 1, MAX_DEPTH);
+    size_t needed = *length + size + 1;
+    if (state->out->length + needed > (uint64_t)MAX_REPLY_MIB << 20 || state->depth > MAX_DEPTH)
+        return slab_fail(err, SLAB_LIMIT,
+                         "the paths are over the limit of %d MiB or %d levels; start lower down",
+                         MAX_REPLY_MIB, MAX_DEPTH);
+    if (needed > state->capacity) {
+        char *longer = realloc(state->path, 2 * needed);
+        if (!longer)
+            return slab_no_memory(err);
+        state->path = longer;
+        state->capacity = 2 * needed;
+    }
     memcpy(state->path + *length, name, size);
     state->path[*length + size] = '/';
-    *length += size + 1;
+    *length = needed;
     return SLAB_OK;
 }
 
@@ -77,7 +87,7 @@ static slab_status visit(walk *state, const slab_node *group, const slab_link *l
     uint64_t most = slab_session_options(group->session)->limits.nodes;
     if (++state->count > most)
         return slab_fail(err, SLAB_LIMIT,
-                         "over the limit of %" PRIu64 " nodes in one reply; ask for a deeper path",
+                         "over the limit of %" PRIu64 " nodes in one reply; start lower down",
                          most);
     SLAB_TRY(extend_path(state, &length, link->name, strlen(link->name), err));
     slab_chain_text(state->out, ",");
@@ -115,5 +125,6 @@ slab_status h5grove_paths(const h5grove_call *call, api_reply *reply, slab_error
     slab_status status = enter(&state, &call->entity.node, length, err);
     slab_chain_text(state.out, "]");
     tdestroy(state.entered, free);
+    free(state.path);
     return status;
 }

@@ -3,8 +3,10 @@
 #include "slab/json.h"
 
 /* libhdf5 gives variable-size values the size of what points to them in memory. */
-#define STRING_POINTER_SIZE 8
-#define SEQUENCE_POINTER_SIZE 16
+#define POINTER_SIZE 8
+#define SEQUENCE_HANDLE_SIZE 16
+/* h5py keeps NumPy's other types as opaque ones, with this and the dtype as their tag. */
+#define NUMPY_TAG "NUMPY:"
 
 /* H5Web picks its typed array by a number's size, so an unusual number is described as the
  * standard one that it is sent as. */
@@ -12,9 +14,9 @@ static uint64_t reported_size(const slab_type *type)
 {
     switch (type->kind) {
     case SLAB_STRING:
-        return type->size ? type->size : STRING_POINTER_SIZE;
+        return type->size ? type->size : POINTER_SIZE;
     case SLAB_SEQUENCE:
-        return SEQUENCE_POINTER_SIZE;
+        return SEQUENCE_HANDLE_SIZE;
     case SLAB_ARRAY:
         return type->count * reported_size(type->base);
     case SLAB_REFERENCE:
@@ -28,6 +30,14 @@ static uint64_t reported_size(const slab_type *type)
     default:
         return type->size;
     }
+}
+
+/* NumPy holds every variable-size value by a pointer. */
+static uint64_t numpy_size(const slab_type *type)
+{
+    if (type->kind == SLAB_ARRAY)
+        return type->count * numpy_size(type->base);
+    return slab_type_is_counted(type) ? POINTER_SIZE : reported_size(type);
 }
 
 static bool is_big_endian(const slab_type *type)
@@ -77,10 +87,12 @@ static void write_dtype(slab_chain *out, const slab_type *type)
             write_dtype(out, type->members[i].type);
         }
         slab_chain_text(out, "}");
+    } else if (type->stored.tag && strncmp(type->stored.tag, NUMPY_TAG, strlen(NUMPY_TAG)) == 0) {
+        slab_json_string(out, type->stored.tag + strlen(NUMPY_TAG));
     } else if (slab_type_is_counted(type)) {
         slab_chain_text(out, "\"|O\"");
     } else {
-        write_dtype_code(out, '|', type->kind == SLAB_STRING ? 'S' : 'V', reported_size(type));
+        write_dtype_code(out, '|', type->kind == SLAB_STRING ? 'S' : 'V', numpy_size(type));
     }
 }
 

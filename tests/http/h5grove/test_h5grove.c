@@ -91,6 +91,7 @@ static void types_describe_the_bytes_that_are_sent(void **state)
                 "{'class':0,'dtype':'>u2','size':2,'order':1,'sign':0}");
     assert_bytes(ask("data", "/types/big&format=bin"), "\0\1\1\2", 4);
     assert_bytes(ask("data", "/types/big&format=bin&dtype=safe"), "\1\0\2\1", 4);
+    assert_reply(ask("stats", "/types/big"), 200, "\"max\":258");
     assert_json(type_of("meta", "/types/extended"), "{'class':1,'dtype':'<f8','size':8,'order':0}");
     assert_bytes(ask("data", "/types/extended&format=bin"), &(double){1.5}, sizeof(double));
     const float widened[] = {0.5F, -2};
