@@ -162,6 +162,16 @@ def test_the_requests_on_offer_work(page, url, tmp_path):
     assert "messages" in page.request.get(link(page, "Structure").get_attribute("href")).json()
 
 
+@pytest.mark.parametrize(("format_", "load"), [("NPY", np.load), ("CSV", np.loadtxt)])
+def test_h5web_exports(page, url, format_, load):
+    page.goto(f"{url}/#/ocean.nc/time")
+    page.get_by_role("tab", name="Matrix").click()
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_text(format_).click()
+    assert list(load(download.value.path())) == [14, 104, 195, 287]
+
+
 def test_images_come_in_pages(page, url):
     page.goto(f"{url}/#/flowers.rec")
     expect_images(page, 60)
