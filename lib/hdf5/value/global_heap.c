@@ -139,7 +139,9 @@ slab_status h5_heap_read(h5_heap_reader *reader, uint64_t address, uint32_t inde
     if (!start)
         return slab_corrupt(err, address, WHAT " has no object %u", index);
     const uint8_t *bytes = heap->block->bytes + start;
-    *out = slab_cursor_over(bytes, size_in(reader->file, bytes - HEADER_SIZE), address + start);
+    size_t size = size_in(reader->file, bytes - HEADER_SIZE);
+    /* In place: GCC copies slab_cursor_over's result through the stack, and stalls on it. */
+    *out = (slab_cursor){.bytes = bytes, .size = size, .origin = address + start};
     return SLAB_OK;
 }
 

@@ -154,8 +154,8 @@ static slab_status append_reference(converter *c, const slab_type *type, const u
     return admit(c, 0, err);
 }
 
-static inline slab_status append_step(converter *c, const h5_step *step, const uint8_t *from,
-                                      slab_error *err)
+H5_SPECIALISED slab_status append_step(converter *c, const h5_step *step, const uint8_t *from,
+                                       slab_error *err)
 {
     if (step->size) {
         uint8_t *to;
