@@ -168,7 +168,7 @@ def test_h5web_exports(page, url, format_, load):
     page.get_by_role("tab", name="Matrix").click()
     page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_text(format_).click()
+        page.get_by_text(f"Export to {format_}").click()
     assert list(load(download.value.path())) == [14, 104, 195, 287]
 
 
