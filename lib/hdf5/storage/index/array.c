@@ -1,35 +1,9 @@
 #include "hdf5/storage/index/array.h"
 
-typedef struct {
-    slab_ref ref;
-    slab_cursor body;
-} cached_block;
-
-typedef struct {
-    const slab_file *file;
-    const h5_block *block;
-} request;
-
-static slab_status load_block(void *context, void **out, slab_error *err)
-{
-    const request *r = context;
-    cached_block *made = slab_shared_new(sizeof *made);
-    if (!made)
-        return slab_no_memory(err);
-    return h5_deliver(h5_block_read(r->file, r->block, slab_shared_arena(made), &made->body, err),
-                      made, out);
-}
-
 static slab_status hold(h5_index *index, const h5_block *block, slab_cursor *out, slab_error *err)
 {
-    uint64_t name[2] = {block->size};
-    if (block->signature)
-        memcpy(&name[1], block->signature, H5_SIGNATURE_SIZE);
-    slab_key key = {
-        .load = load_block, .number = block->address, .name = name, .name_size = sizeof name};
-    const cached_block *cached;
-    SLAB_TRY(
-        slab_cache_get(index->file->scope, &key, &(request){index->file, block}, &cached, err));
+    const h5_cached_block *cached;
+    SLAB_TRY(h5_block_load(index->file, block, &cached, err));
     slab_release(index->leaf);
     index->leaf = cached;
     *out = cached->body;
@@ -46,9 +20,8 @@ slab_status h5_array_block(h5_index *index, const char *what, const char *signat
     SLAB_TRY(h5_version(out, what, 0, 0, NULL, err));
     unsigned filtered = slab_cursor_uint(out, 1);
     uint64_t header = index->dataset->layout.address;
-    bool is_header = signature[2] == 'H';
     if (filtered != (index->dataset->pipeline.count > 0) ||
-        (!is_header && h5_address(index->file, out) != header))
+        (address != header && h5_address(index->file, out) != header))
         return slab_corrupt(err, address, "%s belongs to another array", what);
     return SLAB_OK;
 }

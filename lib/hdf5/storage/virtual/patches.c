@@ -118,11 +118,22 @@ static bool find_pattern(const h5_region *region, h5_stripes *axes)
     return period == region->count;
 }
 
+/* No dataspace is so large, and the length of such a block could pass for unlimited. */
+static bool has_absurd_corner(const h5_region *region)
+{
+    for (size_t i = 0; i < 2 * region->count * region->rank; i++)
+        if (region->coordinates[i] > INT64_MAX)
+            return true;
+    return false;
+}
+
 slab_status h5_patches_build(const h5_region *region, uint64_t offset, slab_arena *arena,
                              h5_patches *out, slab_error *err)
 {
     if (region->kind == H5_REGION_POINTS)
         return slab_corrupt(err, offset, "virtual dataset maps a selection of points");
+    if (has_absurd_corner(region))
+        return slab_corrupt(err, offset, "virtual dataset maps an index of 2^63 or more");
     h5_stripes found[SLAB_MAX_RANK];
     const h5_stripes *pattern = region->kind == H5_REGION_REGULAR ? region->axes : NULL;
     if (!pattern && region->count && find_pattern(region, found))
@@ -191,7 +202,7 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 /* Keeps those of the stretch's marks, from `mark` on, whose indexes are evenly spaced. */
 static void keep_even(const h5_ruler *ruler, uint64_t mark, h5_stretch *stretch)
 {
-    uint64_t room = ruler->length - mark;
+    uint64_t room = mark < ruler->length ? ruler->length - mark : 1;
     if (ruler->block > 1)
         room = slab_min(room, ruler->block - mark % ruler->block);
     stretch->count = slab_min(stretch->count, (room - 1) / stretch->mark_step + 1);

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+enum { RECAST_BYTES = 4 << 20 };
+
 static const h5_target nowhere;
 
 typedef struct {
@@ -126,22 +128,41 @@ slab_status h5_virtual_forward_read(const slab_node *node, const slab_box *box,
     return status;
 }
 
-static slab_status recast_transfer(const slab_type *to, const h5_transfer *t, slab_error *err)
+static slab_status recast_part(const slab_type *to, const h5_transfer *t, const slab_box *part,
+                               slab_error *err)
 {
     const slab_type *from = t->source->object->type;
-    uint64_t count = slab_box_count(&t->box), from_size = slab_saturated_product(count, from->size);
-    slab_block *scratch = slab_block_new(slab_saturated_sum(from_size, count * to->size));
+    uint64_t count = slab_box_count(part);
+    slab_block *scratch = slab_block_new(count * (from->size + to->size));
     if (!scratch)
         return slab_no_memory(err);
-    h5_target dense;
-    h5_target_dense(&t->box, from->size, scratch->bytes, &dense);
-    slab_status status = h5_read_fixed(t->source, &t->box, t->options, &dense, err);
+    h5_target dense, place = t->target;
+    h5_target_dense(part, from->size, scratch->bytes, &dense);
+    for (unsigned i = 0; i < part->rank; i++)
+        place.bytes +=
+            (part->axes[i].start - t->box.axes[i].start) / part->axes[i].step * place.strides[i];
+    slab_status status = h5_read_fixed(t->source, part, t->options, &dense, err);
     if (status == SLAB_OK) {
-        h5_recast(from, scratch->bytes, count, to, scratch->bytes + from_size);
-        h5_scatter(&t->box, to->size, scratch->bytes + from_size, &t->target);
+        uint8_t *recast = scratch->bytes + count * from->size;
+        h5_recast(from, scratch->bytes, count, to, recast);
+        h5_scatter(part, to->size, recast, &place);
     }
     slab_release(scratch);
     return status;
+}
+
+/* In parts, since the source's elements may be far larger than those that were asked for. */
+static slab_status recast_transfer(const slab_type *to, const h5_transfer *t, slab_error *err)
+{
+    const slab_object *source = t->source->object;
+    uint64_t most = slab_divide_up(RECAST_BYTES, source->type->size);
+    slab_box part;
+    for (uint64_t done = 0; done < slab_box_count(&t->box); done += slab_box_count(&part)) {
+        SLAB_TRY(slab_session_check(t->source->session, err));
+        slab_box_cut(&t->box, done, most, source->chunks, &part);
+        SLAB_TRY(recast_part(to, t, &part, err));
+    }
+    return SLAB_OK;
 }
 
 static slab_status fixed_transfer(void *context, h5_transfer *t, slab_error *err)
