@@ -4,6 +4,7 @@
 
 enum {
     SHUFFLE_FILTER = 2,
+    LARGEST_PASSING_CHUNK = 8 << 20, /* the cache keeps count of the memory of larger ones */
     LARGEST_PAGED_CHUNK = 4 << 10,
     PAGE_STEP = 28 << 10, /* pages overlap, so that a chunk that starts in one also ends in it */
 };
@@ -77,12 +78,14 @@ const slab_block *h5_chunk_peek(const slab_node *node, const h5_chunk *chunk)
     return slab_cache_peek(node->file->scope, &key);
 }
 
-slab_status h5_chunk_decode(const slab_node *node, const h5_chunk *chunk, const slab_block **out,
-                            slab_error *err)
+slab_status h5_chunk_decode(const slab_node *node, const h5_chunk *chunk, bool passing,
+                            const slab_block **out, slab_error *err)
 {
     SLAB_TRY(h5_chunk_check(node, chunk, err));
     request r;
     slab_key key = key_of(node, chunk, &r);
+    if (passing && key.size <= LARGEST_PASSING_CHUNK)
+        return load_decoded(&r, (void **)out, err);
     return slab_cache_get(node->file->scope, &key, &r, out, err);
 }
 

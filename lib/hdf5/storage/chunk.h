@@ -12,8 +12,9 @@ bool h5_chunk_has_planes(const h5_dataset *dataset);
 slab_status h5_chunk_check(const slab_node *node, const h5_chunk *chunk, slab_error *err);
 /* The decoded chunk if it is in the cache, or NULL. Release it. */
 const slab_block *h5_chunk_peek(const slab_node *node, const h5_chunk *chunk);
-slab_status h5_chunk_decode(const slab_node *node, const h5_chunk *chunk, const slab_block **out,
-                            slab_error *err);
+/* Leaves it in the cache, unless it is only `passing`. */
+slab_status h5_chunk_decode(const slab_node *node, const h5_chunk *chunk, bool passing,
+                            const slab_block **out, slab_error *err);
 
 /* Whether unfiltered chunks are so small that a system call each would be most of their cost. */
 bool h5_chunks_are_paged(const slab_node *node);

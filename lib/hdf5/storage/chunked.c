@@ -41,7 +41,7 @@ typedef struct {
     const slab_box *box;
     const h5_target *target; /* only its strides, if there is a chain */
     slab_chain *into;        /* or NULL */
-    bool paged;
+    bool paged, passing;
     h5_index index;
     h5_tiling tiling;
 
@@ -162,7 +162,7 @@ static slab_status copy_piece(const reading *r, const piece *p, h5_page *page, u
 static slab_status read_piece(const reading *r, piece *p, h5_page *page, slab_error *err)
 {
     if (p->filtered && !p->block)
-        SLAB_TRY(h5_chunk_decode(r->node, &p->chunk, &p->block, err));
+        SLAB_TRY(h5_chunk_decode(r->node, &p->chunk, r->passing, &p->block, err));
     if (is_shared(r, p))
         return SLAB_OK;
     slab_block *own = r->into ? slab_block_new(p->size) : NULL;
@@ -204,7 +204,8 @@ static slab_status read_round(reading *r, slab_error *err)
     return status;
 }
 
-static slab_status read_box(const slab_node *node, const slab_box *box, const h5_target *target,
+static slab_status read_box(const slab_node *node, const slab_box *box,
+                            const slab_read_options *options, const h5_target *target,
                             slab_chain *into, slab_error *err)
 {
     reading r; /* too large to zero for each small request */
@@ -214,6 +215,7 @@ static slab_status read_box(const slab_node *node, const slab_box *box, const h5
     r.target = target;
     r.into = into;
     r.paged = h5_chunks_are_paged(node);
+    r.passing = options->passing;
     r.index = h5_index_open(node);
     h5_tiling_start(&r.tiling, box, r.dataset->layout.chunks);
     slab_status status = read_round(&r, err);
@@ -226,10 +228,11 @@ static slab_status read_box(const slab_node *node, const slab_box *box, const h5
     return status;
 }
 
-slab_status h5_chunked_gather(const slab_node *node, const slab_box *box, const h5_target *target,
+slab_status h5_chunked_gather(const slab_node *node, const slab_box *box,
+                              const slab_read_options *options, const h5_target *target,
                               slab_error *err)
 {
-    return read_box(node, box, target, NULL, err);
+    return read_box(node, box, options, target, NULL, err);
 }
 
 /* The inner axes are each one whole chunk, the next is a plain range, and along those outside it a
@@ -253,11 +256,11 @@ bool h5_chunked_can_share(const h5_dataset *dataset, const slab_box *box)
     return true;
 }
 
-slab_status h5_chunked_share(const slab_node *node, const slab_box *box, slab_chain *into,
-                             slab_error *err)
+slab_status h5_chunked_share(const slab_node *node, const slab_box *box,
+                             const slab_read_options *options, slab_chain *into, slab_error *err)
 {
     h5_target strides;
     h5_target_dense(box, h5_stored_size(h5_dataset_of(node)), NULL, &strides);
-    SLAB_TRY(read_box(node, box, &strides, into, err));
+    SLAB_TRY(read_box(node, box, options, &strides, into, err));
     return slab_chain_status(into, err);
 }

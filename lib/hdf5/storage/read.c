@@ -15,7 +15,8 @@ enum {
     CONVERTED_PER_NANOSECOND = 4,
 };
 
-static slab_status gather(const slab_node *node, const slab_box *box, const h5_target *target,
+static slab_status gather(const slab_node *node, const slab_box *box,
+                          const slab_read_options *options, const h5_target *target,
                           slab_error *err)
 {
     const h5_dataset *dataset = h5_dataset_of(node);
@@ -27,7 +28,7 @@ static slab_status gather(const slab_node *node, const slab_box *box, const h5_t
         return SLAB_OK;
     }
     if (layout->kind == H5_CHUNKED)
-        return h5_chunked_gather(node, box, target, err);
+        return h5_chunked_gather(node, box, options, target, err);
     h5_pattern pattern;
     uint64_t offset = h5_pattern_of_box(box, dataset->object.shape.dims, size, target, &pattern);
     if (layout->kind == H5_CONTIGUOUS)
@@ -42,11 +43,11 @@ static slab_status gather(const slab_node *node, const slab_box *box, const h5_t
 /* Stored elements on their way to bin form: to `to` if it has a fixed size, or else to `into`. */
 typedef struct {
     const slab_node *node;
+    const slab_read_options *options;
     const uint8_t *from;
     size_t count;
     uint8_t *to;
     slab_chain *into;
-    uint64_t most_bytes;
 } conversion;
 
 static size_t elements_per_step(const h5_dataset *dataset)
@@ -71,7 +72,7 @@ static slab_status convert(conversion *c, slab_error *err)
     const h5_dataset *dataset = h5_dataset_of(node);
     if (c->into)
         return h5_convert(node->session, node->file, &dataset->datatype, c->from, c->count,
-                          c->most_bytes, c->into, err);
+                          c->options->most_bytes, c->into, err);
     size_t size = c->count * dataset->object.type->size;
     SLAB_TRY(slab_effort_expect(size / CONVERTED_PER_NANOSECOND, err));
     SLAB_TRY(slab_parallel(node->file->options->pool,
@@ -91,7 +92,7 @@ static slab_status convert_part(conversion *c, const slab_box *part, slab_error 
     c->from = scratch->bytes;
     h5_target target;
     h5_target_dense(part, size, scratch->bytes, &target);
-    slab_status status = gather(c->node, part, &target, err);
+    slab_status status = gather(c->node, part, c->options, &target, err);
     if (status == SLAB_OK)
         status = convert(c, err);
     slab_release(scratch);
@@ -106,20 +107,20 @@ slab_status h5_check_allowance(const slab_box *box, const slab_read_options *opt
     return SLAB_OK;
 }
 
-static slab_status convert_box(conversion *c, const slab_box *box, const slab_read_options *options,
-                               slab_error *err)
+static slab_status convert_box(conversion *c, const slab_box *box, slab_error *err)
 {
     const slab_object *object = c->node->object;
     uint64_t count = slab_box_count(box), start = c->into ? c->into->length : 0;
     uint64_t scratch = slab_max(LEAST_SCRATCH, 2 * count * object->type->size);
     uint64_t most = slab_divide_up(scratch, object->type->stored.size);
-    c->most_bytes = options->most_bytes;
     for (uint64_t done = 0; done < count; done += c->count) {
         slab_box part;
         slab_box_cut(box, done, most, object->chunks, &part);
+        if (done)
+            SLAB_TRY(slab_session_check(c->node->session, err));
         SLAB_TRY(convert_part(c, &part, err));
         if (c->into)
-            SLAB_TRY(h5_check_allowance(box, options, c->into->length - start, err));
+            SLAB_TRY(h5_check_allowance(box, c->options, c->into->length - start, err));
     }
     return SLAB_OK;
 }
@@ -132,15 +133,14 @@ slab_status h5_read_fixed(const slab_node *node, const slab_box *box,
     if (dataset->layout.kind == H5_VIRTUAL)
         return h5_virtual_read_fixed(node, box, options, target, err);
     if (dataset->datatype.plain)
-        return gather(node, box, target, err);
+        return gather(node, box, options, target, err);
     size_t size = dataset->object.type->size;
     if (h5_target_is_dense(target, box, size))
-        return convert_box(&(conversion){.node = node, .to = target->bytes}, box, options, err);
+        return convert_box(&(conversion){node, options, .to = target->bytes}, box, err);
     slab_block *dense = slab_block_new(slab_box_count(box) * size);
     if (!dense)
         return slab_no_memory(err);
-    slab_status status =
-        convert_box(&(conversion){.node = node, .to = dense->bytes}, box, options, err);
+    slab_status status = convert_box(&(conversion){node, options, .to = dense->bytes}, box, err);
     if (status == SLAB_OK)
         h5_scatter(box, size, dense->bytes, target);
     slab_release(dense);
@@ -175,8 +175,8 @@ slab_status h5_dataset_read(const slab_node *node, const slab_box *box,
             return h5_virtual_read_variable(node, box, options, into, err);
     }
     if (!dataset->object.type->size)
-        return convert_box(&(conversion){.node = node, .into = into}, box, options, err);
+        return convert_box(&(conversion){node, options, .into = into}, box, err);
     if (dataset->datatype.plain && h5_chunked_can_share(dataset, box))
-        return h5_chunked_share(node, box, into, err);
+        return h5_chunked_share(node, box, options, into, err);
     return append_fixed(node, box, options, into, err);
 }

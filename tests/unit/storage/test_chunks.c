@@ -80,6 +80,23 @@ static void only_chunks_with_selected_elements_are_decoded(void **state)
     assert_int_equal((slab_catalog_statistics(b->catalog).cache_bytes - before) / 38400, 2);
 }
 
+static void passing_chunks_are_not_kept(void **state)
+{
+    (void)state;
+    slab_error err;
+    bench *b = bench_open(STORAGE, NULL);
+    bench_json(b, "chunks.h5", "frames", (slab_query){.rows = "2"});
+    uint64_t before = slab_catalog_statistics(b->catalog).cache_bytes;
+    slab_box all = {3, {{0, 1, 5}, {0, 1, 96}, {0, 1, 100}}};
+    slab_chain_clear(&b->chain);
+    assert_ok(
+        h5_dataset_read(&b->node, &all, &(slab_read_options){.passing = true}, &b->chain, &err));
+    assert_int_equal(slab_catalog_statistics(b->catalog).cache_bytes, before);
+    uint8_t *expected = counting(b->node.object);
+    assert_memory_equal(test_text(&b->chain), expected, 5 * 38400);
+    free(expected);
+}
+
 static void a_deferred_read_caches_nothing_wrong(void **state)
 {
     (void)state;
@@ -186,6 +203,7 @@ int main(void)
         cmocka_unit_test(unwritten_frames_lie_between_shared_ones),
         cmocka_unit_test(a_pixel_is_picked_from_shuffled_planes),
         cmocka_unit_test(only_chunks_with_selected_elements_are_decoded),
+        cmocka_unit_test(passing_chunks_are_not_kept),
         cmocka_unit_test(a_deferred_read_caches_nothing_wrong),
         cmocka_unit_test(stored_chunks_tell_which_filters_were_skipped),
         cmocka_unit_test(a_run_of_an_unfiltered_chunk_is_an_extent),
