@@ -169,9 +169,9 @@ static void a_session_outlives_an_append_but_not_a_rewrite(void **state)
     slab_node root;
     assert_ok(slab_lookup(session, "a.rec", &root, &err));
     append_record();
-    assert_ok(slab_session_verify(session, &err));
+    assert_ok(slab_session_conclude(session, SLAB_OK, &err));
     save_large(9, LARGE_FRAME / 2);
-    assert_fails(slab_session_verify(session, &err), SLAB_BUSY, "changed");
+    assert_fails(slab_session_conclude(session, SLAB_OK, &err), SLAB_BUSY, "changed");
     slab_node_release(&root);
     slab_session_free(session);
 }
