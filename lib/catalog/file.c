@@ -9,6 +9,7 @@
 #include "slab/hash.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <time.h>

@@ -60,7 +60,6 @@ slab_status slab_session_check(slab_session *session, slab_error *err);
 /* Call it with the outcome of reading, before trusting that. Gives `status` back, or SLAB_BUSY if a
  * file has been rewritten meanwhile, which also explains any damage that was seen. */
 slab_status slab_session_conclude(slab_session *session, slab_status status, slab_error *err);
-#define slab_session_verify(session, err) slab_session_conclude(session, SLAB_OK, err)
 /* Whether a new session might see anything else in those files: growth counts. */
 bool slab_session_outdated(slab_session *session);
 /* A hash over the versions of every file seen so far, absent ones included. False if one changed
