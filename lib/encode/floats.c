@@ -2,7 +2,7 @@
  *
  * Scaling a float by 10^-(k+1) gives a whole `head` and a fractional `rest`. If a whole number is
  * within reach, that is the decimal; otherwise the rest rounds to one more digit. This shortcut,
- * after Yaoyuan Guo and Xiang JunBo, takes one multiplication. It is done with 32 bits of the
+ * from the yy and xjb algorithms, takes one multiplication. It is done with 32 bits of the
  * rest, and whatever comes too near a border to be sure is left to slab_decimal_of. */
 #include "encode/decimal.h"
 #include "encode/printer.h"
@@ -14,7 +14,7 @@ enum {
     DOUBT = 32, /* in units of the last bit: above the error, which is under 12 */
 };
 
-/* The stored exponent gives a pair, and a fraction of zero the second of it. */
+/* In pairs that share a stored exponent; the second of each has a fraction of zero. */
 enum { ORDINARY, LOPSIDED, SUBNORMAL, ZERO, NOT_A_NUMBER, INFINITE };
 
 typedef struct {
