@@ -13,7 +13,8 @@ static void undo(const h5_pipeline *pipeline, uint32_t skipped, slab_cursor stor
     slab_block *block = slab_block_new(stored.size);
     if (!block)
         abort();
-    memcpy(block->bytes, stored.bytes, stored.size);
+    if (stored.bytes)
+        memcpy(block->bytes, stored.bytes, stored.size);
     slab_status status = h5_pipeline_undo(pipeline, skipped, 0, plain_size, &block, &err);
     if (status == SLAB_OK ? block->size != plain_size : slab_is_transient(status))
         abort();
