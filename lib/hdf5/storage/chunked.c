@@ -60,7 +60,8 @@ static bool is_shared(const reading *r, const piece *p)
 static void measure(const reading *r, piece *p, uint64_t *counts)
 {
     const h5_tiling *tiling = &r->tiling;
-    *p = (piece){.counts = counts, .size = h5_stored_size(r->dataset)};
+    p->counts = counts;
+    p->size = h5_stored_size(r->dataset);
     for (unsigned i = 0; i < r->box->rank; i++) {
         counts[i] = tiling->inside.axes[i].count;
         p->first = p->first * tiling->chunks[i] + tiling->inside.axes[i].start;
@@ -95,14 +96,17 @@ static uint64_t cost_of(const reading *r, const piece *p)
 
 static slab_status plan_piece(reading *r, uint64_t *cost, slab_error *err)
 {
-    piece *p = &r->pieces[r->piece_count];
-    measure(r, p, &r->counts[r->piece_count++ * r->box->rank]);
-    SLAB_TRY(h5_index_find(&r->index, r->tiling.position, &p->chunk, err));
-    p->filtered =
-        p->chunk.address != H5_UNDEFINED && p->chunk.skipped != h5_all_filters(r->dataset);
-    if (p->filtered)
-        peek(r, p);
-    *cost = cost_of(r, p);
+    h5_chunk chunk;
+    SLAB_TRY(h5_index_find(&r->index, r->tiling.position, &chunk, err));
+    piece p = {
+        .chunk = chunk,
+        .filtered = chunk.address != H5_UNDEFINED && chunk.skipped != h5_all_filters(r->dataset),
+    };
+    measure(r, &p, &r->counts[r->piece_count * r->box->rank]);
+    if (p.filtered)
+        peek(r, &p);
+    *cost = cost_of(r, &p);
+    r->pieces[r->piece_count++] = p;
     return SLAB_OK;
 }
 

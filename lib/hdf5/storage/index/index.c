@@ -163,7 +163,7 @@ static slab_status walk_numbered(h5_index *index, h5_chunk_walk *walk, slab_erro
         SLAB_TRY(find_numbered(index, number, &chunk, &next, err));
         if (chunk.address == H5_UNDEFINED)
             continue;
-        uint64_t position[SLAB_MAX_RANK];
+        uint64_t position[SLAB_MAX_RANK] = {0};
         position_of(index->dataset, number, position);
         if (h5_position_is_inside(&index->dataset->object, position))
             SLAB_TRY(walk->visit(walk->context, position, &chunk, &walk->stop, err));

@@ -196,7 +196,7 @@ const h5_ruler *h5_patches_locate(const h5_patches *patches, uint64_t ordinal, u
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
-    return b ? common_divisor(b, a % b) : a;
+    return a % b ? common_divisor(b, a % b) : b;
 }
 
 /* Keeps those of the stretch's marks, from `mark` on, whose indexes are evenly spaced. */
