@@ -207,6 +207,7 @@ static slab_status project_source(projector *p, const slab_node *source, slab_er
         return lacking(p, "does not have the shape that is mapped", err);
     slab_read_options options = *p->job->options;
     options.depth++;
+    options.passing = false; /* several transfers may need one chunk */
     p->transfer = (h5_transfer){.source = source, .options = &options, .complete = true};
     p->transfer.box.rank = shape->rank;
     for (unsigned axis = 0; axis < shape->rank; axis++) {
