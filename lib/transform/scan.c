@@ -31,6 +31,7 @@ typedef struct {
     slab_pool *pool;
     uint64_t element_size;
     item *items;
+    bool sweeps; /* over more chunks than the cache would hold, each once */
 
     slab_tile next; /* the region that is being cut up */
     slab_tile *tiles;
@@ -55,12 +56,13 @@ static void stored_box(const scan *s, const slab_tile *tile, slab_box *out)
 }
 
 /* Appends the numbers that are picked from the box. */
-static slab_status pick(const slab_input *input, const slab_box *box, slab_batch *into,
-                        slab_error *err)
+static slab_status pick(const slab_input *input, const slab_box *box, bool passing,
+                        slab_batch *into, slab_error *err)
 {
     const slab_node *dataset = input->dataset;
     slab_read_options options = *input->options;
     options.most_bytes = VARIABLE_BYTES;
+    options.passing = passing;
     SLAB_TRY(slab_session_check(dataset->session, err));
     slab_batch batch = {.count = slab_box_count(box)};
     slab_status status = dataset->file->format->read(dataset, box, &options, &batch.bytes, err);
@@ -75,14 +77,14 @@ static slab_status pick(const slab_input *input, const slab_box *box, slab_batch
 }
 
 /* In one go, unless members of variable size turn out large. */
-static slab_status pick_all(const slab_input *input, const slab_box *box, slab_batch *into,
-                            slab_error *err)
+static slab_status pick_all(const slab_input *input, const slab_box *box, bool passing,
+                            slab_batch *into, slab_error *err)
 {
     uint64_t count = slab_box_count(box), most = count;
     for (uint64_t done = 0; done < count;) {
         slab_box part;
         slab_box_cut(box, done, most, NULL, &part);
-        slab_status status = pick(input, &part, into, err);
+        slab_status status = pick(input, &part, passing && most == count, into, err);
         if (status == SLAB_OK)
             done += slab_box_count(&part);
         else if (status == SLAB_OVERSIZE && most > 1)
@@ -100,7 +102,7 @@ static slab_status read_numbers(const scan *s, slab_tile *tile, slab_batch *batc
     tile->repeats = tile->vacant ? slab_box_count(&box) : 1;
     for (unsigned axis = 0; tile->vacant && axis < box.rank; axis++)
         box.axes[axis].count = 1;
-    SLAB_TRY(pick_all(s->input, &box, batch, err));
+    SLAB_TRY(pick_all(s->input, &box, tile->passing, batch, err));
     tile->count = batch->count;
     tile->numbers = slab_chain_flatten(&batch->bytes);
     return slab_chain_status(&batch->bytes, err);
@@ -225,6 +227,7 @@ static uint64_t region_bytes(const scan *s)
 
 static slab_status tile_evenly(scan *s, slab_error *err)
 {
+    s->next.passing = false;
     cut at = region_bytes(s) > TILE_BYTES ? choose_cut(s, 0, cut_in_half) : (cut){0};
     return at.count ? visit_halves(s, at, tile_evenly, err) : queue_tile(s, err);
 }
@@ -243,6 +246,7 @@ static slab_status find_vacancy(scan *s, slab_error *err)
 
 static slab_status tile_region(scan *s, slab_error *err)
 {
+    s->next.passing = s->sweeps;
     SLAB_TRY(find_vacancy(s, err));
     if (s->next.vacant || region_bytes(s) <= TILE_BYTES)
         return queue_tile(s, err);
@@ -314,6 +318,9 @@ static slab_status scan_selection(scan *s, slab_error *err)
     s->next.place.rank = box->rank;
     for (unsigned axis = 0; axis < box->rank; axis++)
         s->next.place.axes[axis] = (slab_slice){0, 1, box->axes[axis].count};
+    uint64_t cache_bytes = slab_session_options(s->input->dataset->session)->cache_bytes;
+    s->sweeps = s->object->chunks && s->input->selection->row_count == 1 &&
+                region_bytes(s) > cache_bytes / 4 * 3;
     list_items(s);
     SLAB_TRY(tile_items(s, err));
     return run_wave(s, err);

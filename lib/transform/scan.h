@@ -30,6 +30,7 @@ typedef struct {
     slab_box place;         /* in the selection, with steps of 1; dropped axes are there too */
     slab_slice rows;        /* axis 0 in the dataset */
     bool vacant;            /* nothing is stored there, so one element stands for all */
+    bool passing;           /* its chunks are not worth caching */
     const uint8_t *numbers; /* as stored; valid during `digest` only */
     size_t count;
     uint64_t repeats; /* how often each number occurs: 1, unless vacant */

@@ -313,7 +313,7 @@ static slab_status begin(planner *p, const slab_shape *shape, bool mask, slab_er
     p->arena = slab_shared_arena(plan);
     plan->pool = slab_session_options(p->dataset->session)->pool;
     plan->from = p->dataset->object->type;
-    plan->big_endian = keeps_big_endian(p->query, plan->from);
+    plan->big_endian = !mask && keeps_big_endian(p->query, plan->from);
     SLAB_TRY(read_treatment(p->query, mask, &p->treatment, err));
     SLAB_TRY(read_target(p->query, plan->from, &plan->target, err));
     return plan_tests(p, shape, err);

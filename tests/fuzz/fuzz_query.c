@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_QUERY = 300, MOST_PIECES = 8, PIECE_BYTES = 64 << 10 };
+enum { LONGEST_QUERY = 300, MOST_PIECES = 4, PIECE_BYTES = 8 << 10 };
 
 static const char *const datasets[] = {
     "dashboards.h5/trades", "dashboards.h5/ramp",    "dashboards.h5/image",

@@ -147,27 +147,33 @@ const char *synthetic_text(synthetic *data, const slab_query *query)
 }
 
 #define EACH_NUMBER(DO)                                                                            \
-    DO(SLAB_I8, int8_t)                                                                            \
-    DO(SLAB_U8, uint8_t)                                                                           \
-    DO(SLAB_I16, int16_t) DO(SLAB_U16, uint16_t) DO(SLAB_I32, int32_t) DO(SLAB_U32, uint32_t)      \
-        DO(SLAB_I64, int64_t) DO(SLAB_U64, uint64_t) DO(SLAB_F32, float) DO(SLAB_F64, double)
+    DO(SLAB_I8, int8_t);                                                                           \
+    DO(SLAB_U8, uint8_t);                                                                          \
+    DO(SLAB_I16, int16_t);                                                                         \
+    DO(SLAB_U16, uint16_t);                                                                        \
+    DO(SLAB_I32, int32_t);                                                                         \
+    DO(SLAB_U32, uint32_t);                                                                        \
+    DO(SLAB_I64, int64_t);                                                                         \
+    DO(SLAB_U64, uint64_t);                                                                        \
+    DO(SLAB_F32, float);                                                                           \
+    DO(SLAB_F64, double)
 
 #define STORE(name, type)                                                                          \
     if (number == (name))                                                                          \
-        memcpy(to, &(type){(type)value}, sizeof(type));
+    memcpy(to, &(type){(type)value}, sizeof(type))
 
 #define LOAD(name, type)                                                                           \
     if (number == (name))                                                                          \
-        value = *(type *)memcpy(&(type){0}, from, sizeof(type));
+    value = *(type *)memcpy(&(type){0}, from, sizeof(type))
 
 void number_store(slab_number number, long double value, uint8_t *to)
 {
-    EACH_NUMBER(STORE)
+    EACH_NUMBER(STORE);
 }
 
 long double number_load(slab_number number, const uint8_t *from)
 {
     long double value = 0;
-    EACH_NUMBER(LOAD)
+    EACH_NUMBER(LOAD);
     return value;
 }

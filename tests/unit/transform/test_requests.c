@@ -144,6 +144,8 @@ static void h5grove_has_its_own_dialect(void **state)
     assert_string_equal(
         json("image", QUERY(.reduce = "stats", .h5grove = true)),
         "{'strict_positive_min':1,'positive_min':0,'min':0,'max':3071,'mean':1535,'std':886}");
+    assert_ok(ask("image", QUERY(.rows = "1", .reduce = "stats", .h5grove = true), &err));
+    assert_contains(test_text(&reply), "\"max\":127,");
     assert_contains(json("half", QUERY(.rows = "1:3", .reduce = "stats", .h5grove = true)),
                     "{'strict_positive_min':null,'positive_min':null,'min':-2");
     assert_ok(ask("half", QUERY(.rows = "1", .dtype = "safe", .h5grove = true), &err));
