@@ -12,6 +12,7 @@
 
 /* Network threads, which answer small requests themselves, overtake the workers. */
 enum { WORKER_NICENESS = 5 };
+enum { SWEEP_SECONDS = 5 };
 enum { FIXED_DESCRIPTORS = 24, DESCRIPTORS_PER_THREAD = 8, LARGEST_EARLY_TABLE = 16384 };
 
 static unsigned scaled(unsigned count, double factor)
@@ -69,6 +70,19 @@ static void reload(http_server *server)
         cli_failure("reload failed, so the old one stays in use: %s", err.message);
 }
 
+static void wait_for_stop(http_server *server, slab_catalog *catalog, const sigset_t *signals)
+{
+    for (;;) {
+        int received = sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = SWEEP_SECONDS});
+        if (received < 0)
+            slab_catalog_sweep(catalog);
+        else if (received == SIGHUP)
+            reload(server);
+        else
+            return;
+    }
+}
+
 /* At a terminal, a second Ctrl-C does not wait for replies to finish. */
 static void allow_impatience(void)
 {
@@ -80,7 +94,7 @@ static void allow_impatience(void)
     pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
 }
 
-/* Call before any thread starts, so that all of them leave these signals to sigwait. */
+/* Call before any thread starts, so that all of them leave these signals to wait_for_stop. */
 static sigset_t block_signals(void)
 {
     sigset_t signals;
@@ -104,8 +118,7 @@ static slab_status serve_until_stopped(const cli_settings *settings, const sigse
     slab_status status = http_server_start(&settings->http, catalog, pool, &server, err);
     if (status == SLAB_OK) {
         announce(settings, server);
-        for (int received; sigwait(signals, &received) == 0 && received == SIGHUP;)
-            reload(server);
+        wait_for_stop(server, catalog, signals);
         allow_impatience();
         http_server_stop(server);
     }
