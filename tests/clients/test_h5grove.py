@@ -236,7 +236,7 @@ def test_answers_agree(pair, root, file):
     listing = both.compare(same_json, "paths")
     if listing is None:
         pytest.skip("h5grove cannot list this file")
-    paths = listing.json()
+    paths = [path for path in listing.json() if len(path) < 2000]  # what fits in a URL
     for path in paths[:: math.ceil(len(paths) / MOST_PATHS)]:
         both.compare(same_meta, META, path=path, resolve_links="none")
         reply = both.compare(same_meta, META, path=path)
