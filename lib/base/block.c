@@ -1,5 +1,5 @@
-/* The pool of blocks. malloc recycles small ones well; a large one would go back to the kernel and
- * fault in again page by page, which costs more than filling it. */
+/* The pool of blocks. malloc recycles small ones well. Large ones are mapped, so that freeing them
+ * shrinks the process, and pooled, since mapping one costs more than filling it. */
 #include "base/checked.h"
 #include "slab/chain.h"
 
@@ -13,19 +13,24 @@ enum {
     LARGEST_POOLED_BITS = 25,
     STEP_BITS = 3, /* eight sizes per doubling waste an eighth at most */
     CLASSES = ((LARGEST_POOLED_BITS - SMALLEST_POOLED_BITS) << STEP_BITS) + 1,
+    NEARBY_CLASSES = 3, /* a slightly larger idle block beats a new one */
+    PAGE = 4 << 10,
     HUGE_PAGE = 2 << 20,
 };
 
 #ifdef __SANITIZE_ADDRESS__
-#define MOST_IDLE_BYTES 0 /* reuse would hide a use after free */
+#define MOST_IDLE_BYTES 0 /* reuse would hide a use after free, and mapping an overrun */
+#define SMALLEST_MAPPED SIZE_MAX
 #else
 #define MOST_IDLE_BYTES (24 << 20)
+#define SMALLEST_MAPPED (128 << 10)
 #endif
 
 typedef struct pooled {
     slab_block block;
     struct pooled *next;
     int size_class; /* -1 outside the pool's range */
+    size_t mapped;  /* its length, or 0 if it came from malloc */
 } pooled;
 
 static struct {
@@ -56,11 +61,19 @@ static pooled *pop(int size_class)
     return item;
 }
 
+static void give_back(pooled *item)
+{
+    if (item->mapped)
+        munmap(item, item->mapped);
+    else
+        free(item);
+}
+
 static void recycle(void *value)
 {
     pooled *item = value, *surplus = NULL;
     if (item->size_class < 0) {
-        free(item);
+        give_back(item);
         return;
     }
     pthread_mutex_lock(&pool.lock);
@@ -78,27 +91,38 @@ static void recycle(void *value)
     pthread_mutex_unlock(&pool.lock);
     while (surplus) {
         pooled *next = surplus->next;
-        free(surplus);
+        give_back(surplus);
         surplus = next;
     }
 }
 
-static uint8_t *align_up(uint8_t *address, size_t alignment)
+/* One call that brings in every page is several times cheaper than a fault for each. */
+static pooled *map(size_t length)
 {
-    return address + (-(uintptr_t)address & (alignment - 1));
+    bool huge = length >= 2 * HUGE_PAGE;
+    void *pages = mmap(NULL, length, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | (huge ? 0 : MAP_POPULATE), -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    if (huge)
+        madvise(pages, length, MADV_HUGEPAGE);
+    return pages;
 }
 
 static pooled *allocate(size_t capacity, int size_class)
 {
-    pooled *item = malloc(slab_saturated_sum(capacity, sizeof *item + ALIGNMENT));
-    if (!item)
+    if (capacity > PTRDIFF_MAX - PAGE)
         return NULL;
+    size_t length = capacity + sizeof(pooled) + ALIGNMENT;
+    pooled *item = capacity >= SMALLEST_MAPPED ? map(length) : NULL;
+    size_t mapped = item ? length : 0;
+    if (!item && !(item = malloc(length))) /* the kernel limits the number of mappings */
+        return NULL;
+    uint8_t *after = (uint8_t *)(item + 1);
     item->size_class = size_class;
+    item->mapped = mapped;
     item->block.capacity = capacity;
-    item->block.bytes = align_up((uint8_t *)(item + 1), ALIGNMENT);
-    if (capacity >= 2 * HUGE_PAGE)
-        madvise(align_up(item->block.bytes, HUGE_PAGE), (capacity - HUGE_PAGE) & -(size_t)HUGE_PAGE,
-                MADV_HUGEPAGE);
+    item->block.bytes = after + (-(uintptr_t)after & (ALIGNMENT - 1));
     return item;
 }
 
@@ -109,14 +133,16 @@ slab_block *slab_block_new(size_t size)
     pooled *item = NULL;
     if (size_class >= 0) {
         pthread_mutex_lock(&pool.lock);
-        item = pop(size_class);
+        for (int i = size_class; !item && i < size_class + NEARBY_CLASSES && i < CLASSES; i++)
+            item = pop(i);
         pthread_mutex_unlock(&pool.lock);
     }
     if (!item)
         item = allocate(capacity, size_class);
     if (!item)
         return NULL;
-    slab_ref_init(&item->block.ref, sizeof *item + ALIGNMENT + capacity, recycle);
+    slab_ref_init(&item->block.ref,
+                  (item->mapped ? PAGE : sizeof *item + ALIGNMENT) + item->block.capacity, recycle);
     item->block.size = size;
     return &item->block;
 }

@@ -6,7 +6,7 @@
 
 static _Thread_local struct {
     bool limited, may_wait, deferred;
-    uint64_t deadline;
+    uint64_t allowance, deadline;
 } effort;
 
 uint64_t slab_now(void)
@@ -21,7 +21,8 @@ void slab_effort_begin(uint64_t nanoseconds, bool may_wait)
     effort.limited = true;
     effort.may_wait = may_wait;
     effort.deferred = false;
-    effort.deadline = slab_saturated_sum(slab_now(), nanoseconds);
+    effort.allowance = nanoseconds;
+    effort.deadline = slab_saturated_sum(slab_now(), slab_saturated_product(nanoseconds, 2));
 }
 
 bool slab_effort_end(void)
@@ -48,7 +49,7 @@ static slab_status defer(slab_error *err)
 
 slab_status slab_effort_expect(uint64_t nanoseconds, slab_error *err)
 {
-    bool late = effort.limited && slab_saturated_sum(slab_now(), nanoseconds) >= effort.deadline;
+    bool late = effort.limited && (nanoseconds > effort.allowance || slab_now() >= effort.deadline);
     return late ? defer(err) : SLAB_OK;
 }
 

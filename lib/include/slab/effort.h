@@ -1,7 +1,8 @@
 /* Lets a thread try a request without getting stuck in it.
  *
- * Between begin and end, library calls on this thread fail with SLAB_DEFERRED where they would
- * overrun the allowance or, unless `may_wait`, wait for a disk or another thread. The caller then
+ * Between begin and end, library calls on this thread fail with SLAB_DEFERRED before a step that
+ * would overrun the allowance or, unless `may_wait`, wait for a disk or another thread. Shorter
+ * steps may add up to twice the allowance, since giving up late wastes the most. The caller then
  * discards the attempt and repeats it on a thread with more time. What was cached stays cached. */
 #ifndef SLAB_EFFORT_H
 #define SLAB_EFFORT_H
