@@ -75,6 +75,12 @@ static slab_status refuse_syntax(const parser *p)
     return refuse(p, "expected indexes or slices between commas, such as 7, 10:20 or 0:100:2");
 }
 
+static slab_status refuse_rowless(const parser *p)
+{
+    return slab_fail(p->err, SLAB_INVALID, "%s=%.80s: a %s has no rows; use format= alone", p->name,
+                     p->text, p->shape->null ? "null dataspace" : "scalar");
+}
+
 static uint64_t clamp(integer bound, uint64_t absent, uint64_t length)
 {
     if (!bound.present)
@@ -170,7 +176,7 @@ static slab_status parse_rows(parser *p, const slab_limits *limits, slab_selecti
     if (at_end(p))
         return SLAB_OK;
     if (p->shape->rank == 0)
-        return accept(p, ":") && at_end(p) ? SLAB_OK : refuse(p, "a scalar has no rows");
+        return accept(p, ":") && at_end(p) ? SLAB_OK : refuse_rowless(p);
     if (!memchr(p->at, ',', (size_t)(p->end - p->at))) {
         SLAB_TRY(read_axis(p, 0, out));
         return end_item(p);
@@ -203,7 +209,7 @@ static slab_status parse_part(parser *p, const slab_node *dataset, slab_selectio
         parts.magnitude > INT64_MAX || !at_end(p))
         return refuse(p, "expected i/N with i from 0 to N-1, such as 0/8");
     if (p->shape->rank == 0)
-        return refuse(p, "a scalar has no rows");
+        return refuse_rowless(p);
     uint64_t first = slab_fraction(index.magnitude, p->shape->dims[0], parts.magnitude);
     uint64_t end = slab_fraction(index.magnitude + 1, p->shape->dims[0], parts.magnitude);
     const slab_format *format = dataset->file->format;
@@ -224,10 +230,10 @@ static slab_status parse_key(const slab_node *dataset, const char *key, slab_sel
 }
 
 /* A parser over the text, without the brackets that may enclose it. */
-static parser parser_for(const char *name, const char *text, const slab_node *dataset,
+static parser parser_for(const char *name, const char *text, const slab_shape *shape,
                          slab_error *err)
 {
-    parser p = {name, text, text, text + strlen(text), &dataset->object->shape, err};
+    parser p = {name, text, text, text + strlen(text), shape, err};
     skip_spaces(&p);
     while (p.end > p.at && p.end[-1] == ' ')
         p.end--;
@@ -239,6 +245,7 @@ static parser parser_for(const char *name, const char *text, const slab_node *da
     return p;
 }
 
+/* Narrows `out`, which starts as the whole. */
 static slab_status parse(const slab_node *dataset, const slab_query *query, slab_selection *out,
                          slab_error *err)
 {
@@ -246,24 +253,47 @@ static slab_status parse(const slab_node *dataset, const slab_query *query, slab
         return slab_fail(err, SLAB_INVALID,
                          "rows, key, select and part exclude each other; give one of them");
     if (query->rows) {
-        parser p = parser_for("rows", query->rows, dataset, err);
+        parser p = parser_for("rows", query->rows, &out->shape, err);
         return parse_rows(&p, &dataset->file->options->limits, out);
     }
     if (query->select) {
-        parser p = parser_for(query->h5grove ? "selection" : "select", query->select, dataset, err);
+        parser p =
+            parser_for(query->h5grove ? "selection" : "select", query->select, &out->shape, err);
         return parse_select(&p, out);
     }
     if (query->part) {
-        parser p = parser_for("part", query->part, dataset, err);
+        parser p = parser_for("part", query->part, &out->shape, err);
         return parse_part(&p, dataset, out);
     }
     return query->key ? parse_key(dataset, query->key, out, err) : SLAB_OK;
+}
+
+/* Refuses a query that depends on rows that damage may hide. On an endless axis such a query, be it
+ * open-ended or counted from the end, reaches past the sound rows. */
+static slab_status refuse_hidden_rows(const slab_node *dataset, const slab_query *query,
+                                      slab_error *err)
+{
+    const slab_object *object = dataset->object;
+    slab_shape endless = object->shape;
+    endless.dims[0] = INT64_MAX;
+    slab_selection wanted;
+    slab_selection_whole(&endless, &wanted);
+    slab_status status = parse(dataset, query, &wanted, err);
+    for (size_t i = 0; status == SLAB_OK && i < wanted.row_count; i++) {
+        const slab_slice *rows = wanted.rows ? &wanted.rows[i] : &wanted.box.axes[0];
+        if (slab_slice_below(rows, object->shape.dims[0]) < rows->count)
+            status = slab_fail(err, SLAB_CORRUPT, "%s", object->notice);
+    }
+    slab_selection_clear(&wanted);
+    return status == SLAB_INVALID ? SLAB_OK : status; /* to be reported with the known shape */
 }
 
 slab_status slab_selection_parse(const slab_node *dataset, const slab_query *query,
                                  slab_selection *out, slab_error *err)
 {
     slab_selection_whole(&dataset->object->shape, out);
+    if (dataset->object->cut_short)
+        SLAB_TRY(refuse_hidden_rows(dataset, query, err));
     slab_status status = parse(dataset, query, out, err);
     out->shape.rank = 0;
     for (unsigned i = 0; i < out->box.rank; i++)

@@ -12,7 +12,7 @@ enum {
      * Otherwise counting would take as long as the scan that an index is there to spare. */
     SURVEYED_ROWS = 1 << 16,
     SURVEYED_BYTES = 1 << 30,
-    SAMPLED_ROWS = 4096,
+    SAMPLED_ROWS = 4096, /* at each end, where writers put records of other kinds, and between */
     /* A read is shared among threads in pieces of at least this many rows or bytes. */
     PIECE_ROWS = 4096,
     PIECE_BYTES = 1 << 20,
@@ -52,16 +52,25 @@ static slab_status visit(row_walker *walker, uint64_t row, slab_column column, s
     return slab_image_record_read(&walker->window, &walker->frame, &walker->image, err);
 }
 
+/* The row of sample `index`, of 3 * SAMPLED_ROWS. */
+static uint64_t sampled_row(uint64_t index, uint64_t rows)
+{
+    uint64_t step = index / 3;
+    if (index % 3 == 2)
+        return slab_fraction(step, rows, SAMPLED_ROWS);
+    return index % 3 ? rows - 1 - step : step;
+}
+
 /* Records that cannot be read, or have no header, have no say. */
 static slab_status survey_labels(row_walker *walker, uint64_t *out, slab_error *err)
 {
     const slab_record_table *table = walker->table;
     bool all = table->rows <= SURVEYED_ROWS || table->file_size <= SURVEYED_BYTES;
-    uint64_t samples = all ? table->rows : SAMPLED_ROWS, width = 0;
+    uint64_t samples = all ? table->rows : 3 * SAMPLED_ROWS, width = 0;
     SLAB_TRY(slab_effort_expect(samples * NANOSECONDS_PER_ROW, err));
     for (uint64_t i = 0; i < samples && width != SLAB_UNLIMITED; i++) {
         SLAB_TRY(slab_row_check(walker->node->session, i, err));
-        uint64_t row = all ? i : slab_fraction(i, table->rows - 1, samples - 1);
+        uint64_t row = all ? i : sampled_row(i, table->rows);
         slab_status status = visit(walker, row, SLAB_LABELS, err);
         if (slab_is_transient(status))
             return status;

@@ -79,6 +79,7 @@ static slab_status load_column(const slab_node *group, uint64_t id, const slab_o
     slab_object *dataset = &made->base.object;
     dataset->type = column_type(table, id);
     dataset->layout = "records";
+    dataset->cut_short = table->damaged;
     dataset->shape.dims[dataset->shape.rank++] = table->rows;
     dataset->maxshape = made->maxshape;
     made->maxshape[0] = SLAB_UNLIMITED;
@@ -128,12 +129,12 @@ static slab_status refuse_absent_rows(const slab_node *dataset, const slab_selec
 static slab_status find_part(const slab_node *dataset, uint64_t index, uint64_t parts,
                              uint64_t *first, uint64_t *end, slab_error *err)
 {
-    (void)err;
     const slab_record_table *table = slab_node_table(dataset);
+    uint64_t boundary = slab_part_boundary(table->file_size, index + 1, parts);
+    if (table->damaged && boundary > table->offsets[table->rows])
+        return slab_fail(err, SLAB_CORRUPT, "%s", table->notice);
     *first = slab_rows_before(table, slab_part_boundary(table->file_size, index, parts));
-    *end = index + 1 == parts
-               ? table->rows
-               : slab_rows_before(table, slab_part_boundary(table->file_size, index + 1, parts));
+    *end = index + 1 == parts ? table->rows : slab_rows_before(table, boundary);
     return SLAB_OK;
 }
 
@@ -144,6 +145,8 @@ static slab_status find_key(const slab_node *dataset, const char *key, uint64_t 
     if (table->offsets) {
         if (slab_key_number(SLAB_UNSIGNED_KEYS, key, strlen(key), row) && *row < table->rows)
             return SLAB_OK;
+        if (table->damaged)
+            return slab_fail(err, SLAB_CORRUPT, "key '%s': %s", key, table->notice);
         return slab_fail(err, SLAB_NOT_FOUND,
                          "no record has the key '%s'; without an index, keys are row numbers", key);
     }

@@ -22,8 +22,7 @@ typedef struct {
 bool slab_record_index_path(const char *path, char *out, size_t capacity)
 {
     static const char extension[] = ".idx";
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = basename(path);
     const char *dot = strrchr(name, '.');
     bool replace = dot && dot != name && strcmp(dot, extension) != 0;
     size_t stem = replace ? (size_t)(dot - path) : strlen(path);

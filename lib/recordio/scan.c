@@ -86,12 +86,13 @@ static slab_status end_early(slab_record_table *table, const slab_frame *frame, 
                  frame->offset);
         return SLAB_OK;
     }
-    slab_error cause = *err;
-    if (cause.kind != SLAB_CORRUPT)
-        return cause.kind;
-    return slab_fail(err, SLAB_CORRUPT,
-                     "%s; the file's first %" PRIu64 " bytes hold %" PRIu64 " sound records",
-                     cause.message, frame->offset, table->rows);
+    if (err->kind != SLAB_CORRUPT || table->rows == 0)
+        return err->kind;
+    table->damaged = true;
+    snprintf(table->notice, sizeof table->notice,
+             "%.120s; only the records before it can be read, with rows=:%" PRIu64, err->message,
+             table->rows);
+    return SLAB_OK;
 }
 
 static slab_status scan_rest(slab_session *session, slab_window *window, slab_record_table *table,

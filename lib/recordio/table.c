@@ -158,17 +158,11 @@ static slab_status check_index_end(slab_record_table *table, slab_window *window
     return slab_is_transient(status) ? status : SLAB_OK;
 }
 
-static const char *last_component(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static slab_status read_index(slab_session *session, const slab_file *index, slab_window *window,
                               slab_record_table *table, slab_error *err)
 {
     table->index_serial = index->serial;
-    snprintf(table->index_name, sizeof table->index_name, "%s", last_component(index->path));
+    snprintf(table->index_name, sizeof table->index_name, "%s", basename(index->path));
     slab_status status = slab_index_read(session, &index->source, &table->index, err);
     if (status == SLAB_CORRUPT) {
         slab_error cause = *err;
@@ -278,7 +272,7 @@ slab_status slab_record_table_get(slab_session *session, slab_file *file, slab_r
 {
     char name[NAME_MAX + 1];
     slab_file *index = NULL;
-    if (slab_record_index_path(last_component(file->path), name, sizeof name)) {
+    if (slab_record_index_path(basename(file->path), name, sizeof name)) {
         slab_status status = slab_open_beside(session, file, name, &index, err);
         if (status != SLAB_OK && status != SLAB_NOT_FOUND)
             return status;

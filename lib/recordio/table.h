@@ -24,6 +24,7 @@ typedef struct {
     uint64_t *offsets; /* one more than `rows` */
     size_t capacity;
     bool has_plain_splits;
+    bool damaged; /* the scan stopped at a bad header, behind which no record can be found */
     uint64_t fingerprint;    /* of a sample of the records */
     atomic_bool discredited; /* a record was not where the scan saw it */
 

@@ -22,9 +22,8 @@ void api_write_identity(const api_document *document, const api_trail *trail, co
                         const char *format)
 {
     slab_chain *out = document->out;
-    const char *slash = trail->parent ? NULL : strrchr(trail->name, '/');
     slab_chain_text(out, "{\"name\":");
-    slab_json_string(out, slash ? slash + 1 : trail->name);
+    slab_json_string(out, trail->parent ? trail->name : basename(trail->name));
     slab_chain_text(out, ",\"kind\":\"");
     slab_chain_text(out, kind);
     slab_chain_text(out, "\",\"href\":\"");

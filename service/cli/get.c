@@ -89,6 +89,8 @@ int cli_get(int argc, char **argv)
         result = cli_usage_error("get takes one argument, such as 'a.h5/g/d?rows=0:10&format=csv'");
     if (result == CLI_SUCCESS) {
         char *query = settings.operands[0], *path = strsep(&query, "?");
+        for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
+            path[--length] = '\0';
         slab_error err;
         if (get(&settings, path, query ? query : "", &err) != SLAB_OK)
             result = cli_failure("%s: %s", path, err.message);

@@ -91,6 +91,7 @@ typedef struct {
     const slab_filter *filters;
     const uint8_t *fill; /* one element in bin form, or NULL */
     const char *notice;  /* a flaw that leaves the rest readable, or NULL */
+    bool cut_short; /* that flaw hides any further rows, so the true length of axis 0 is unknown */
 } slab_object;
 
 typedef struct slab_file slab_file;

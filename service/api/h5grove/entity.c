@@ -44,8 +44,7 @@ static slab_status open_file(const api_request *request, slab_node *root, slab_e
 /* The soft or external link that the path ends in. Leaves the entity empty if there is none. */
 static slab_status find_link(h5grove_call *call, slab_error *err)
 {
-    const char *slash = strrchr(call->path, '/');
-    const char *name = slash ? slash + 1 : call->path;
+    const char *name = basename(call->path);
     char *parent_path = strndup(call->path, (size_t)(name - call->path));
     if (!parent_path)
         return slab_no_memory(err);

@@ -7,12 +7,6 @@ typedef struct {
     bool keyed_members;
 } writer;
 
-static const char *last_component(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* Leaves the JSON object open. */
 static void begin_entity(slab_chain *out, const char *name, const char *kind)
 {
@@ -36,7 +30,7 @@ static void begin_link(slab_chain *out, const slab_link *link)
     if (link->kind == SLAB_EXTERNAL_LINK) {
         bool may_leave_root = link->file[0] == '/' || strstr(link->file, "../");
         slab_chain_text(out, ",\"target_file\":");
-        slab_json_string(out, may_leave_root ? last_component(link->file) : link->file);
+        slab_json_string(out, may_leave_root ? basename(link->file) : link->file);
     }
 }
 
@@ -150,7 +144,7 @@ slab_status h5grove_meta(const h5grove_call *call, api_reply *reply, slab_error 
     if (entity->link) {
         begin_link(to.out, entity->link);
     } else {
-        SLAB_TRY(begin_object(&to, last_component(call->path), &entity->node, err));
+        SLAB_TRY(begin_object(&to, basename(call->path), &entity->node, err));
         if (entity->node.object->kind == SLAB_GROUP)
             SLAB_TRY(write_children(&to, &entity->node, err));
     }

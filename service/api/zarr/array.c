@@ -101,6 +101,8 @@ slab_status zarr_array_plan(const slab_object *dataset, zarr_array *out, slab_er
 {
     *out = (zarr_array){0};
     const slab_type *type = dataset->type;
+    if (dataset->cut_short)
+        return slab_fail(err, SLAB_CORRUPT, "%s", dataset->notice);
     if (dataset->shape.null)
         return slab_fail(err, SLAB_UNACCEPTABLE, "Zarr has no arrays with a null dataspace");
     if (!choose_element(type, out))

@@ -139,6 +139,7 @@ static void get_gives_the_same_replies(void **state)
     assert_int_equal(run->out_size, reply->size);
     assert_memory_equal(run->out, reply->body, reply->size);
     assert_contains(test_run(LIST("get", TREE "/a b+c%"))->out, "\"shape\":[3]");
+    assert_contains(test_run(LIST("get", TREE "/g/"))->out, "{\"name\":\"g\"");
     run = test_run(LIST("get", TREE "/g/grid?rows=99"));
     assert_int_equal(run->status, 1);
     assert_contains(run->err, "out of range");

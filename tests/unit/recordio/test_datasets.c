@@ -85,7 +85,7 @@ static void finds_a_header_that_was_split(void **state)
     assert_bytes(JPEG, "images", .rows = "0");
 }
 
-static void survives_truncation_but_not_damage(void **state)
+static void survives_truncation(void **state)
 {
     (void)state;
     add_text(&file, "a");
@@ -97,9 +97,52 @@ static void survives_truncation_but_not_damage(void **state)
     append(&file, folder, "a.rec");
     assert_json("[1,4]", "sizes", ALL);
     assert_string_equal(notice(), "");
-    slab_chain_text(&file, "rubbish!");
-    append(&file, folder, "a.rec");
-    assert_fails(READ("sizes", ALL), SLAB_CORRUPT, "offset 24: record header lacks the magic");
+}
+
+static void serves_what_precedes_damage_but_never_as_the_whole(void **state)
+{
+    (void)state;
+    static const char cause[] = "offset 24: record header lacks the magic";
+    add_text(&file, "a");
+    add_text(&file, "bb");
+    slab_chain_text(&file, "bad header..");
+    add_text(&file, "lost");
+    save(&file, folder, "a.rec");
+    assert_contains(notice(), cause);
+    assert_contains(notice(), "rows=:2");
+    assert_json("[1,2]", "sizes", .rows = ":2");
+    assert_json("[2,1]", "sizes", .rows = "1,0");
+    assert_json("[1,2]", "sizes", .part = "0/2");
+    assert_bytes("bb", "records", .key = "1");
+
+    const slab_query beyond[] = {{.format = "json"}, {.rows = "1:"},    {.rows = ":3"},
+                                 {.rows = "-1"},     {.rows = ":-1"},   {.rows = "0,2"},
+                                 {.rows = "7:9"},    {.select = "..."}, {.part = "1/2"},
+                                 {.part = "3/4"},    {.key = "2"},      {.reduce = "stats"}};
+    for (size_t i = 0; i < sizeof beyond / sizeof *beyond; i++)
+        assert_fails(read_dataset("sizes", beyond[i]), SLAB_CORRUPT, cause);
+    assert_fails(READ("sizes", .rows = "x"), SLAB_INVALID, "the shape is [2]");
+}
+
+/* Over 1 GiB, most of it a hole, so that labels are only sampled. */
+static void finds_odd_labels_near_the_ends_of_a_huge_file(void **state)
+{
+    (void)state;
+    enum { COUNT = 70000, FILLERS = 3, FILLER_SIZE = 400 << 20 };
+    for (unsigned odd = 3; odd < COUNT; odd += COUNT - 7) {
+        for (unsigned i = 0; i < COUNT; i++)
+            add_image(&file, i, i == odd ? 2 : 0, LABELS(1.5F, 2.5F), i == odd ? "" : JPEG);
+        off_t size = (off_t)file.length;
+        save(&file, folder, "a.rec");
+        for (unsigned i = 0; i < FILLERS; i++) {
+            slab_chain_write(&file, BYTES(MAGIC));
+            slab_chain_write(&file, &(uint32_t){FILLER_SIZE}, sizeof(uint32_t));
+            size += (off_t)file.length + FILLER_SIZE;
+            append(&file, folder, "a.rec");
+            assert_int_equal(truncate(test_path(folder, "a.rec"), size), 0);
+        }
+        assert_json("[1.5,2.5]", "labels", .rows = odd == 3 ? "3" : "69996");
+    }
 }
 
 /* Too large to be scanned afresh as a matter of course. Each record starts with its number. */
@@ -134,7 +177,7 @@ static void extends_a_grown_file_without_a_scan(void **state)
     append_record();
     assert_bytes("new", "records", .rows = "20000");
     assert_fails(READ("records", .rows = "30"), SLAB_BUSY, "rewritten");
-    assert_fails(READ("records", .rows = "0"), SLAB_CORRUPT, "offset 30720");
+    assert_fails(READ("records", .rows = "30"), SLAB_CORRUPT, "offset 30720");
 }
 
 static void scans_a_rewritten_file_afresh(void **state)
@@ -184,7 +227,9 @@ int main(void)
         served_test(shapes_labels_by_their_counts),
         served_test(keeps_insightface_records_apart),
         served_test(finds_a_header_that_was_split),
-        served_test(survives_truncation_but_not_damage),
+        served_test(survives_truncation),
+        served_test(serves_what_precedes_damage_but_never_as_the_whole),
+        served_test(finds_odd_labels_near_the_ends_of_a_huge_file),
         served_test(extends_a_grown_file_without_a_scan),
         served_test(scans_a_rewritten_file_afresh),
         served_test(reads_many_records_in_order),

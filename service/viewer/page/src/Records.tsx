@@ -29,7 +29,9 @@ async function loadPage(key: string, signal: AbortSignal): Promise<Page> {
   const first = Number(start);
   const { children: datasets = [] } = await getJson<Node>(address(file), signal);
 
-  const query = { rows: `${first}:${first + PAGE_SIZE}`, format: "json", int64: "string" };
+  const total = datasets[0]?.shape?.[0] ?? 0;
+  const end = Math.min(first + PAGE_SIZE, total);
+  const query = { rows: `${first}:${end}`, format: "json", int64: "string" };
   const column = (name: string) =>
     datasets.some((dataset) => dataset.name === name)
       ? getJson<unknown[]>(address(`${file}/${name}`, query), signal)
@@ -41,7 +43,7 @@ async function loadPage(key: string, signal: AbortSignal): Promise<Page> {
     size: Number(sizes?.[index]),
     labels: labels && [labels[index]].flat(),
   }));
-  return { datasets, total: datasets[0]?.shape?.[0] ?? 0, rows };
+  return { datasets, total, rows };
 }
 
 function formatLabels(labels: unknown[]): string {
