@@ -300,6 +300,8 @@ static slab_status framed_extent(row_walker *walker, const slab_slice *rows, sla
     SLAB_TRY(rows_abut(walker, rows->start, last, &abut, err));
     if (!abut)
         return SLAB_OK;
+    if (walker->table->offsets && rows->count > 1) /* an extended scan took this row on trust */
+        SLAB_TRY(visit(walker, rows->start, SLAB_RECORDS, err));
     SLAB_TRY(visit(walker, last, SLAB_RECORDS, err));
     uint64_t offset = slab_row_offset(walker->table, rows->start);
     if (!walker->frame.plain)

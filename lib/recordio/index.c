@@ -24,7 +24,9 @@ bool slab_record_index_path(const char *path, char *out, size_t capacity)
     static const char extension[] = ".idx";
     const char *name = basename(path);
     const char *dot = strrchr(name, '.');
-    bool replace = dot && dot != name && strcmp(dot, extension) != 0;
+    /* Numbered shards, such as train.001 and train.002, must not share an index. */
+    bool replace =
+        dot && dot != name && strcmp(dot, extension) != 0 && dot[1 + strspn(dot + 1, "0123456789")];
     size_t stem = replace ? (size_t)(dot - path) : strlen(path);
     if (stem + sizeof extension > capacity)
         return false;

@@ -180,6 +180,28 @@ static void extends_a_grown_file_without_a_scan(void **state)
     assert_fails(READ("records", .rows = "30"), SLAB_CORRUPT, "offset 30720");
 }
 
+static void checks_where_a_framed_range_starts(void **state)
+{
+    (void)state;
+    save_large(LARGE_COUNT, LARGE_FRAME);
+    assert_json("19999", "keys", .rows = "-1");
+    overwrite(30 * LARGE_FRAME, BYTES("gone"));
+    append_record();
+    assert_fails(READ("records", .rows = "30:35", .format = "recordio"), SLAB_BUSY, "rewritten");
+}
+
+static void numbered_shards_keep_their_own_index(void **state)
+{
+    (void)state;
+    add_text(&file, "a");
+    add_text(&file, "b");
+    save(&file, folder, "a.001");
+    save_text("7\t0\n", folder, "a.idx");
+    save_text("8\t0\n9\t12\n", folder, "a.001.idx");
+    assert_ok(test_query(catalog, "a.001/keys", &(slab_query){.format = "json"}, &reply, &err));
+    assert_string_equal(test_text(&reply), "[8,9]");
+}
+
 static void scans_a_rewritten_file_afresh(void **state)
 {
     (void)state;
@@ -231,6 +253,8 @@ int main(void)
         served_test(serves_what_precedes_damage_but_never_as_the_whole),
         served_test(finds_odd_labels_near_the_ends_of_a_huge_file),
         served_test(extends_a_grown_file_without_a_scan),
+        served_test(checks_where_a_framed_range_starts),
+        served_test(numbered_shards_keep_their_own_index),
         served_test(scans_a_rewritten_file_afresh),
         served_test(reads_many_records_in_order),
         served_test(a_session_outlives_an_append_but_not_a_rewrite),
