@@ -1,7 +1,6 @@
 /* format=csv: RFC 4180 in UTF-8. A compound, complex number or array spreads over columns, named
  * by the path to each: position.x, z.r, samples.0. A sequence is one cell that holds its JSON. */
 #include "base/checked.h"
-#include "encode/dtype.h"
 #include "encode/plan.h"
 #include "slab/effort.h"
 #include "slab/json.h"

@@ -5,13 +5,6 @@
 
 typedef enum { JSON, PYTHON } language;
 
-const slab_type *slab_array_element(const slab_type *type)
-{
-    while (type->kind == SLAB_ARRAY)
-        type = type->base;
-    return type;
-}
-
 static void put_axes(slab_chain *out, const slab_type *type, bool last_comma)
 {
     for (; type->kind == SLAB_ARRAY; type = type->base) {

@@ -5,9 +5,7 @@
 #include "slab/chain.h"
 #include "slab/type.h"
 
-/* NumPy merges an array of arrays into one: this is what it is an array of. */
-const slab_type *slab_array_element(const slab_type *type);
-/* The axes of that merged array, each followed by a comma. */
+/* NumPy merges an array of arrays into one: writes its axes, each followed by a comma. */
 void slab_put_array_axes(slab_chain *out, const slab_type *type);
 /* The `descr` of a type other than an array, as a Python literal in UTF-8. */
 void slab_put_python_descr(slab_chain *out, const slab_type *type);

@@ -3,11 +3,19 @@
 
 #include "base/checked.h"
 #include "encode/json_value.h"
+#include "slab/parameter.h"
 
 enum {
     SEGMENT = 1024,     /* bytes of a string for which output is reserved at once */
     LONGEST_ESCAPE = 6, /* for each of those bytes */
 };
+
+slab_status slab_json_parse_style(const char *int64, bool h5grove, unsigned *out, slab_error *err)
+{
+    unsigned choice;
+    *out = (int64 ? SLAB_JSON_QUOTE_INT64 : 0) | (h5grove ? SLAB_JSON_H5GROVE : 0);
+    return slab_parse_choice("int64", int64, (const char *[]){"string", NULL}, &choice, err);
+}
 
 static uint8_t *put_unit(uint8_t *to, uint32_t unit)
 {
@@ -68,6 +76,16 @@ void slab_json_string(slab_chain *out, const char *text)
         slab_json_bytes(out, text, strlen(text), SLAB_JSON_PLAIN);
     else
         slab_chain_text(out, "null");
+}
+
+void slab_json_gathered(slab_chain *out, slab_chain *text)
+{
+    const uint8_t *bytes = slab_chain_flatten(text);
+    if (bytes)
+        slab_json_bytes(out, bytes, text->length, SLAB_JSON_PLAIN);
+    else
+        out->failed = true;
+    slab_chain_clear(text);
 }
 
 void slab_json_key(slab_chain *out, const char *name, bool *first)

@@ -3,7 +3,6 @@
 #include "encode/json_value.h"
 #include "slab/effort.h"
 #include "slab/json.h"
-#include "slab/parameter.h"
 
 #include <inttypes.h>
 
@@ -45,11 +44,8 @@ static const slab_type *settle_nesting(const slab_encoding *encoding, json_state
 static slab_status open_json(slab_encoding *encoding, slab_error *err)
 {
     const slab_query *query = encoding->query;
-    unsigned choice;
-    SLAB_TRY(
-        slab_parse_choice("int64", query->int64, (const char *[]){"string", NULL}, &choice, err));
-    unsigned style = (query->int64 ? SLAB_JSON_QUOTE_INT64 : SLAB_JSON_PLAIN) |
-                     (query->h5grove ? SLAB_JSON_H5GROVE : SLAB_JSON_PLAIN);
+    unsigned style;
+    SLAB_TRY(slab_json_parse_style(query->int64, query->h5grove, &style, err));
     json_state *state = encoding->state = slab_shared_new(sizeof *state);
     if (!state || !slab_json_prepare(&state->plan, settle_nesting(encoding, state), style,
                                      slab_shared_arena(state)))

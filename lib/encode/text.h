@@ -4,31 +4,6 @@
 
 #include "encode/encoder.h"
 
-typedef struct {
-    const uint8_t *bytes;
-    size_t size;
-} slab_bytes;
-
-/* The content of a string, opaque value, reference or sequence, without its count or padding.
- * Moves `*from` past the value. */
-static inline slab_bytes slab_take_content(const slab_type *type, const uint8_t **from)
-{
-    slab_bytes content = {*from, type->size};
-    if (type->size == 0) {
-        uint32_t size;
-        memcpy(&size, *from, sizeof size);
-        content = (slab_bytes){*from + sizeof size, size};
-    }
-    *from = content.bytes + content.size;
-    if (type->size && type->kind == SLAB_STRING) {
-        while (content.size >= 8 && !memcmp(content.bytes + content.size - 8, &(uint64_t){0}, 8))
-            content.size -= 8;
-        while (content.size && !content.bytes[content.size - 1])
-            content.size--;
-    }
-    return content;
-}
-
 static inline void slab_put_char(slab_chain *out, char character)
 {
     slab_chain_write(out, &character, 1);

@@ -27,15 +27,20 @@ slab_status slab_parse_choice(const char *name, const char *text, const char *co
     return slab_fail(err, SLAB_INVALID, "%s=%.64s is not known; use %s", name, text, list);
 }
 
+const char *slab_read_digits(const char *text, uint64_t *out)
+{
+    for (*out = 0; *text >= '0' && *text <= '9'; text++)
+        *out = slab_saturated_sum(slab_saturated_product(*out, 10), (uint64_t)(*text - '0'));
+    return text;
+}
+
 slab_status slab_parse_count(const char *name, const char *text, uint64_t least, uint64_t most,
                              uint64_t *out, slab_error *err)
 {
     if (!text)
         return SLAB_OK;
-    uint64_t value = 0;
-    const char *at = text;
-    for (; *at >= '0' && *at <= '9'; at++)
-        value = slab_saturated_sum(slab_saturated_product(value, 10), (uint64_t)(*at - '0'));
+    uint64_t value;
+    const char *at = slab_read_digits(text, &value);
     if (at == text || *at || value < least)
         return slab_fail(err, SLAB_INVALID,
                          "%s=%.64s must be a whole number from %" PRIu64 " to %" PRIu64, name, text,

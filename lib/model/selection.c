@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "model/format.h"
+#include "slab/parameter.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,13 +46,10 @@ static bool at_end(parser *p)
 static integer read_integer(parser *p)
 {
     skip_spaces(p);
-    const char *at = p->at;
-    integer value = {.negative = at < p->end && *at == '-'};
-    for (at += value.negative; at < p->end && *at >= '0' && *at <= '9'; at++) {
-        value.present = true;
-        value.magnitude =
-            slab_saturated_sum(slab_saturated_product(value.magnitude, 10), (uint64_t)(*at - '0'));
-    }
+    integer value = {.negative = *p->at == '-'}; /* no digit or sign follows the end */
+    const char *digits = p->at + value.negative;
+    const char *at = slab_read_digits(digits, &value.magnitude);
+    value.present = at > digits;
     value.negative &= value.magnitude != 0;
     if (value.present)
         p->at = at;

@@ -48,6 +48,13 @@ const slab_type *slab_complex_part(const slab_type *type)
     return complex ? real->type : NULL;
 }
 
+const slab_type *slab_array_element(const slab_type *type)
+{
+    while (type->kind == SLAB_ARRAY)
+        type = type->base;
+    return type;
+}
+
 const char *slab_class_name(slab_class kind)
 {
     static const char *const names[] = {"integer",  "float",    "time",     "string",
@@ -75,6 +82,28 @@ size_t slab_value_size(const slab_type *type, const uint8_t *bytes)
         size += slab_value_size(type->kind == SLAB_ARRAY ? type->base : type->members[i].type,
                                 bytes + size);
     return size;
+}
+
+size_t slab_values_size(const slab_type *type, const uint8_t *bytes, size_t count)
+{
+    size_t size = count * type->size;
+    for (size_t i = 0; !type->size && i < count; i++)
+        size += slab_value_size(type, bytes + size);
+    return size;
+}
+
+void slab_repeat_value(const uint8_t *value, size_t size, uint8_t *to, size_t length)
+{
+    enum { LONGEST_COPY = 16 << 10 }; /* so that its source stays in the processor's cache */
+    if (!value) {
+        memset(to, 0, length);
+        return;
+    }
+    memcpy(to, value, size);
+    for (size_t done = size, step = size; done < length; done += step) {
+        step = done <= LONGEST_COPY ? done : step;
+        memcpy(to + done, to, slab_min(step, length - done));
+    }
 }
 
 uint64_t slab_shape_count(const slab_shape *shape)

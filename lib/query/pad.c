@@ -2,17 +2,6 @@
 
 #include "base/checked.h"
 
-static void fill(const slab_object *dataset, uint8_t *to, size_t size)
-{
-    size_t done = dataset->fill && size ? dataset->type->size : 0;
-    if (done)
-        memcpy(to, dataset->fill, done);
-    else
-        memset(to, 0, size);
-    for (; done && done < size; done *= 2)
-        memcpy(to + done, to, slab_min(done, size - done));
-}
-
 /* `to` takes `size` bytes, which cover the axes from `axis` inwards. */
 static void spread(slab_chain *from, const slab_shape *corner, const slab_shape *whole,
                    unsigned axis, uint8_t *to, size_t size)
@@ -52,7 +41,7 @@ slab_status slab_read_padded(const slab_batches *batches, const slab_shape *shap
     if (corner.length == size) {
         slab_chain_move(into, &corner);
     } else if (status == SLAB_OK && !corner.failed && slab_chain_reserve(into, size)) {
-        fill(dataset->object, into->tail, size);
+        slab_repeat_value(dataset->object->fill, batches->type->size, into->tail, size);
         if (selection->count)
             spread(&corner, &selection->shape, shape, 0, into->tail, size);
         slab_chain_commit(into, size);

@@ -45,14 +45,6 @@ static slab_status open_records(slab_encoding *encoding, slab_error *err)
     return SLAB_OK;
 }
 
-static size_t values_size(const slab_type *type, const uint8_t *bytes, uint64_t count)
-{
-    size_t size = type->size * count;
-    for (uint64_t i = 0; type->size == 0 && i < count; i++)
-        size += slab_value_size(type, bytes + size);
-    return size;
-}
-
 static slab_status write_row(const record_encoding *state, slab_span row, slab_chain *out,
                              slab_error *err)
 {
@@ -87,7 +79,7 @@ static slab_status write_records(slab_encoding *encoding, slab_batch *batch, sla
     uint64_t missing = state->row_elements - encoding->position % state->row_elements;
     for (uint64_t left = batch->count; left; missing = state->row_elements) {
         uint64_t taken = slab_min(left, missing);
-        piece.size = values_size(encoding->info->type, piece.bytes, taken);
+        piece.size = slab_values_size(encoding->info->type, piece.bytes, taken);
         SLAB_TRY(taken == state->row_elements
                      ? write_row(state, piece, out, err)
                      : add_to_pending(state, piece, taken == missing, out, err));

@@ -174,14 +174,6 @@ static slab_status transform_share(void *context, size_t index, slab_error *err)
     return transform_numbers(work->plan, &work->shares[index], err);
 }
 
-static size_t rows_size(const slab_type *type, const uint8_t *bytes, size_t count)
-{
-    size_t size = count * type->size;
-    for (size_t row = 0; !type->size && row < count; row++)
-        size += slab_value_size(type, bytes + size);
-    return size;
-}
-
 /* Gives the number of shares. */
 static size_t cut(job *work, const uint8_t *bytes, size_t size, size_t rows)
 {
@@ -189,7 +181,7 @@ static size_t cut(job *work, const uint8_t *bytes, size_t size, size_t rows)
     for (size_t i = 0; i < count; i++) {
         share *part = &work->shares[i];
         *part = (share){.bytes = bytes, .count = rows / (count - i)};
-        part->size = i + 1 < count ? rows_size(work->plan->from, bytes, part->count) : size;
+        part->size = i + 1 < count ? slab_values_size(work->plan->from, bytes, part->count) : size;
         bytes += part->size;
         size -= part->size;
         rows -= part->count;

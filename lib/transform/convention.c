@@ -64,9 +64,8 @@ static bool says(const slab_attribute *attribute, const char *word)
 {
     if (!attribute || attribute->error || attribute->type->kind != SLAB_STRING || !attribute->size)
         return false;
-    size_t length;
-    const char *text = slab_text_of(attribute->type, attribute->bytes, &length);
-    return length == strlen(word) && strncasecmp(text, word, length) == 0;
+    slab_bytes text = slab_take_content(attribute->type, &(const uint8_t *){attribute->bytes});
+    return text.size == strlen(word) && strncasecmp((const char *)text.bytes, word, text.size) == 0;
 }
 
 /* Each unsigned type follows its signed twin in slab_number. */

@@ -1,6 +1,7 @@
 #include "transform/grid.h"
 
 #include "base/checked.h"
+#include "slab/parameter.h"
 
 void slab_axis_resize(slab_axis *axis, uint64_t length)
 {
@@ -15,8 +16,7 @@ static const char *read_item(const char *text, uint64_t *out)
     *out = 0;
     if (*text == ':')
         return text + 1 + strspn(text + 1, " ");
-    for (; *text >= '0' && *text <= '9'; text++)
-        *out = slab_saturated_sum(slab_saturated_product(*out, 10), (uint64_t)(*text - '0'));
+    text = slab_read_digits(text, out);
     return *out ? text + strspn(text, " ") : NULL;
 }
 

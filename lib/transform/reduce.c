@@ -57,13 +57,9 @@ static slab_status check_document(const slab_reduction *r, slab_error *err)
 
 static slab_status plan_document(slab_reduction *r, const slab_limits *limits, slab_error *err)
 {
-    static const char *const quotings[] = {"string", NULL};
     const slab_query *query = r->query;
-    unsigned quoting;
     SLAB_TRY(check_document(r, err));
-    SLAB_TRY(slab_parse_choice("int64", query->int64, quotings, &quoting, err));
-    r->style =
-        (query->int64 ? SLAB_JSON_QUOTE_INT64 : 0) | (query->h5grove ? SLAB_JSON_H5GROVE : 0);
+    SLAB_TRY(slab_json_parse_style(query->int64, query->h5grove, &r->style, err));
     if (r->kind == HISTOGRAM)
         return slab_histogram_parse(query, limits, &r->histogram, err);
     return refuse_unused("range", query->range, "reduce=histogram or format=png", err);

@@ -78,18 +78,6 @@ void slab_field_explain(const slab_type *type, const char *parameter, const char
                    (int)length, name, names, used < sizeof names ? "" : "...");
 }
 
-const char *slab_text_of(const slab_type *type, const uint8_t *value, size_t *length)
-{
-    if (!type->size) {
-        *length = slab_value_size(type, value) - sizeof(uint32_t);
-        return (const char *)value + sizeof(uint32_t);
-    }
-    *length = type->size;
-    while (*length && !value[*length - 1])
-        --*length;
-    return (const char *)value;
-}
-
 /* Appends the anchors inside a value, and gives its end. */
 static const uint8_t *index_value(const slab_type *type, const uint8_t *bytes,
                                   const uint8_t ***anchors)

@@ -28,9 +28,6 @@ bool slab_field_find(const slab_type *type, const char *name, size_t length, sla
 void slab_field_explain(const slab_type *type, const char *parameter, const char *name,
                         size_t length, slab_error *err);
 
-/* A string value without its count or padding. */
-const char *slab_text_of(const slab_type *type, const uint8_t *value, size_t *length);
-
 typedef struct {
     const uint8_t **anchors; /* `width` for each row */
     size_t width, count;

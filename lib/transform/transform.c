@@ -30,8 +30,7 @@ static slab_status read_h5grove_target(const char *dtype, const slab_type *type,
     static const char *const choices[] = {"origin", "safe", NULL};
     unsigned safe = 0;
     SLAB_TRY(slab_parse_choice("dtype", dtype, choices, &safe, err));
-    while (type->kind == SLAB_ARRAY)
-        type = type->base;
+    type = slab_array_element(type);
     if (safe && !type->number && !slab_complex_part(type))
         return slab_fail(err, SLAB_INVALID, "Unsupported dtype safe for non-numeric data");
     *out = safe && type->number == SLAB_F16 ? SLAB_F32 : SLAB_NO_NUMBER;

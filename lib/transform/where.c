@@ -125,11 +125,10 @@ static uint64_t text_key(const uint8_t *text, size_t size)
 /* Byte by byte, which for UTF-8 is the order of code points. */
 static unsigned compare_text(const slab_test *test, const uint8_t *value)
 {
-    size_t length;
-    const char *text = slab_text_of(test->field.type, value, &length);
-    int order = memcmp(text, test->text, slab_min(length, test->length));
+    slab_bytes text = slab_take_content(test->field.type, &value);
+    int order = memcmp(text.bytes, test->text, slab_min(text.size, test->length));
     if (order == 0)
-        order = (length > test->length) - (length < test->length);
+        order = (text.size > test->length) - (text.size < test->length);
     return order < 0 ? LESS : order > 0 ? GREATER : EQUAL;
 }
 

@@ -28,12 +28,8 @@ static void write_link(const api_document *document, const slab_node *group, con
     if (link->kind == SLAB_EXTERNAL_LINK) {
         slab_chain file = {0};
         slab_link_file(group, link, &file);
-        const uint8_t *name = slab_chain_flatten(&file);
         slab_chain_text(out, ",\"file\":");
-        out->failed |= !name;
-        if (name)
-            slab_json_bytes(out, name, file.length, SLAB_JSON_PLAIN);
-        slab_chain_clear(&file);
+        slab_json_gathered(out, &file);
     }
     slab_chain_text(out, "}");
 }

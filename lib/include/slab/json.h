@@ -12,9 +12,14 @@ typedef enum {
     SLAB_JSON_ASCII = 1 << 2,   /* escape everything else, as a header needs */
 } slab_json_style;
 
+/* The style that a request's `int64`, which may be NULL, and its dialect ask for. */
+slab_status slab_json_parse_style(const char *int64, bool h5grove, unsigned *out, slab_error *err);
+
 /* A quoted string. A byte that is not part of valid UTF-8 becomes the code point of its value. */
 void slab_json_bytes(slab_chain *out, const void *bytes, size_t size, unsigned style);
 void slab_json_string(slab_chain *out, const char *text); /* null for NULL */
+/* The content of `text` as a string. Clears it, and passes on its failure. */
+void slab_json_gathered(slab_chain *out, slab_chain *text);
 /* Writes `"name":`, after a comma unless `*first`, which it clears. */
 void slab_json_key(slab_chain *out, const char *name, bool *first);
 void slab_json_uint(slab_chain *out, uint64_t value);

@@ -9,6 +9,9 @@
 /* The position of `text` among NULL-terminated `choices`. NULL text leaves `out` alone. */
 slab_status slab_parse_choice(const char *name, const char *text, const char *const *choices,
                               unsigned *out, slab_error *err);
+/* The value of the decimal digits at `text`, saturating at UINT64_MAX; 0 if there are none. Returns
+ * their end. */
+const char *slab_read_digits(const char *text, uint64_t *out);
 /* Decimal digits. NULL text leaves `out` alone. */
 slab_status slab_parse_count(const char *name, const char *text, uint64_t least, uint64_t most,
                              uint64_t *out, slab_error *err);

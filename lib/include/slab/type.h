@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SLAB_MAX_RANK 32
 #define SLAB_MAX_TYPE_DEPTH 32 /* formats refuse deeper nesting, so walkers may recurse */
@@ -106,13 +107,44 @@ const slab_type *slab_number_type(slab_number number);
 /* The float type of each part, for the complex class and for a compound of two like floats named
  * r and i; else NULL. */
 const slab_type *slab_complex_part(const slab_type *type);
+/* What an array, or an array of arrays, is made of. Any other type is its own element. */
+const slab_type *slab_array_element(const slab_type *type);
 const char *slab_class_name(slab_class kind);
 /* Whether a value is one byte count and its bytes, unlike a compound or array that holds such. */
 bool slab_type_is_counted(const slab_type *type);
 /* The length of the value that starts at `bytes`. */
 size_t slab_value_size(const slab_type *type, const uint8_t *bytes);
+/* The length of `count` adjacent values. */
+size_t slab_values_size(const slab_type *type, const uint8_t *bytes, size_t count);
+/* Fills `length` bytes with copies of a value of `size` bytes, or with zeros if it is NULL. */
+void slab_repeat_value(const uint8_t *value, size_t size, uint8_t *to, size_t length);
 /* The element count, saturating at UINT64_MAX. */
 uint64_t slab_shape_count(const slab_shape *shape);
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} slab_bytes;
+
+/* The content of a string, opaque value, reference or sequence, without its count or padding.
+ * Moves `*from` past the value. */
+static inline slab_bytes slab_take_content(const slab_type *type, const uint8_t **from)
+{
+    slab_bytes content = {*from, type->size};
+    if (type->size == 0) {
+        uint32_t size;
+        memcpy(&size, *from, sizeof size);
+        content = (slab_bytes){*from + sizeof size, size};
+    }
+    *from = content.bytes + content.size;
+    if (type->size && type->kind == SLAB_STRING) {
+        while (content.size >= 8 && !memcmp(content.bytes + content.size - 8, &(uint64_t){0}, 8))
+            content.size -= 8;
+        while (content.size && !content.bytes[content.size - 1])
+            content.size--;
+    }
+    return content;
+}
 
 /* Widens adjacent numbers, which need not be aligned. Vectorised. */
 void slab_numbers_to_doubles(slab_number number, const uint8_t *from, size_t count, double *to);

@@ -35,17 +35,15 @@ static bool choose_element(const slab_type *type, zarr_array *out)
 static bool is_standard(const slab_type *number)
 {
     const slab_stored_type *stored = &number->stored;
-    unsigned bits = 8 * (unsigned)number->size;
-    if (stored->size != number->size || stored->precision != bits || stored->bit_offset != 0 ||
-        stored->order == SLAB_VAX_ORDER)
+    const slab_stored_type *usual = &slab_number_type(number->number)->stored;
+    if (stored->size != usual->size || stored->precision != usual->precision ||
+        stored->bit_offset != 0 || stored->order == SLAB_VAX_ORDER)
         return false;
-    unsigned exponent_bits = bits == 16 ? 5 : bits == 32 ? 8 : 11;
-    unsigned mantissa_bits = bits - 1 - exponent_bits;
     return number->kind != SLAB_FLOAT ||
-           (stored->sign_at == bits - 1 && stored->exponent_at == mantissa_bits &&
-            stored->exponent_bits == exponent_bits && stored->mantissa_at == 0 &&
-            stored->mantissa_bits == mantissa_bits && stored->implied_bit &&
-            stored->exponent_bias == (1U << (exponent_bits - 1)) - 1);
+           (stored->sign_at == usual->sign_at && stored->exponent_at == usual->exponent_at &&
+            stored->exponent_bits == usual->exponent_bits && stored->mantissa_at == 0 &&
+            stored->mantissa_bits == usual->mantissa_bits && stored->implied_bit &&
+            stored->exponent_bias == usual->exponent_bias);
 }
 
 static bool is_stored_plainly(const slab_type *type, const zarr_array *array)

@@ -1,6 +1,7 @@
 /* One chunk: as it is stored where clients have the codecs, and otherwise from the pipeline. */
 #include "api/zarr/netcdf.h"
 #include "api/zarr/store.h"
+#include "slab/parameter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,8 +18,8 @@ static slab_status parse_position(const char *indexes, unsigned rank, uint64_t *
                                   slab_error *err)
 {
     unsigned count = 0;
-    for (char *end; *indexes && count < rank; indexes = end)
-        out[count++] = strtoull(indexes + 1, &end, 10);
+    while (*indexes && count < rank)
+        indexes = slab_read_digits(indexes + 1, &out[count++]);
     if (*indexes || count < rank)
         return slab_fail(err, SLAB_INVALID, "a chunk key of this array has %u indexes", rank);
     return SLAB_OK;

@@ -26,8 +26,7 @@ typedef struct lineage {
 
 /* xarray needs a name for every axis, and one length for each name. So an axis that has none, or
  * whose name a longer one has too, is called after its length: dim_30, then dim_30_2. */
-static slab_status write_axis_name(const netcdf_axes *axes, unsigned axis, slab_chain *out,
-                                   slab_error *err)
+static void write_axis_name(const netcdf_axes *axes, unsigned axis, slab_chain *out)
 {
     const char *name = axes->names[axis];
     uint64_t length = axes->shape.dims[axis];
@@ -40,11 +39,7 @@ static slab_status write_axis_name(const netcdf_axes *axes, unsigned axis, slab_
         slab_chain_printf(&text, "_%" PRIu64, length);
     if (alike > 1)
         slab_chain_printf(&text, "_%u", alike);
-    const uint8_t *bytes = slab_chain_flatten(&text);
-    if (bytes)
-        slab_json_bytes(out, bytes, text.length, SLAB_JSON_PLAIN);
-    slab_chain_clear(&text);
-    return bytes ? SLAB_OK : slab_no_memory(err);
+    slab_json_gathered(out, &text);
 }
 
 static slab_status write_axes(store_writer *writer, const lineage *dataset, slab_error *err)
@@ -57,7 +52,7 @@ static slab_status write_axes(store_writer *writer, const lineage *dataset, slab
     slab_chain_text(writer->out, ",\"dimension_names\":[");
     for (unsigned axis = 0; status == SLAB_OK && axis < axes.shape.rank; axis++) {
         slab_chain_text(writer->out, axis ? "," : "");
-        status = write_axis_name(&axes, axis, writer->out, err);
+        write_axis_name(&axes, axis, writer->out);
     }
     slab_chain_text(writer->out, "]");
     slab_release(axes.source);

@@ -10,10 +10,10 @@
 static bool text_starts(const slab_attributes *attributes, const char *name, const char *start)
 {
     const slab_attribute *found = slab_attributes_find(attributes, name);
-    if (!found || found->error || found->type->kind != SLAB_STRING)
+    if (!found || found->error || found->type->kind != SLAB_STRING || !found->size)
         return false;
-    size_t skip = found->type->size ? 0 : sizeof(uint32_t), length = strlen(start);
-    return found->size >= skip + length && memcmp(found->bytes + skip, start, length) == 0;
+    slab_bytes text = slab_take_content(found->type, &(const uint8_t *){found->bytes});
+    return text.size >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
 }
 
 static bool is_scale(const slab_attributes *attributes)
