@@ -37,6 +37,13 @@ static inline void h5_store(uint8_t *to, uint64_t value, size_t size)
             to[i] = (uint8_t)(value >> 8 * i);
 }
 
+/* The same place in each of `count` elements, before and after a conversion. */
+typedef struct {
+    const uint8_t *from;
+    uint8_t *to;
+    size_t from_stride, to_stride, count;
+} h5_column;
+
 /* Reverses the bytes of each of `count` adjacent values. `to` is `from`, or apart from it. */
 void h5_swap(const uint8_t *from, size_t count, size_t size, uint8_t *to);
 

@@ -221,16 +221,9 @@ void h5_step_run(const h5_step *step, const uint8_t *from, size_t count, uint8_t
     }
 }
 
-/* The same place in each of `rows` elements. */
-typedef struct {
-    const uint8_t *from;
-    uint8_t *to;
-    size_t from_stride, to_stride, rows;
-} column;
-
-static void move_column(column c, size_t at, size_t size, bool swap)
+static void move_column(h5_column c, size_t at, size_t size, bool swap)
 {
-    for (size_t row = 0; row < c.rows; row++) {
+    for (size_t row = 0; row < c.count; row++) {
         uint64_t value = h5_load(c.from + row * c.from_stride + at, size);
         if (swap)
             value = __builtin_bswap64(value) >> (64 - 8 * size);
@@ -239,14 +232,14 @@ static void move_column(column c, size_t at, size_t size, bool swap)
 }
 
 /* In the widest words that fit, of which the last may overlap. */
-static void copy_column(column c, size_t size)
+static void copy_column(h5_column c, size_t size)
 {
     size_t word = size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1;
     for (size_t at = 0; at < size; at += word)
         move_column(c, slab_min(at, size - word), word, false);
 }
 
-static void run_column(const h5_step *step, column c)
+static void run_column(const h5_step *step, h5_column c)
 {
     if (step->action == H5_COPY && step->count <= 2 * FEW_VALUES)
         copy_column(c, step->count);
@@ -254,7 +247,7 @@ static void run_column(const h5_step *step, column c)
         for (size_t i = 0; i < step->count; i++)
             move_column(c, i * step->size, step->size, true);
     else
-        for (size_t row = 0; row < c.rows; row++)
+        for (size_t row = 0; row < c.count; row++)
             h5_step_run(step, c.from + row * c.from_stride, step->count, c.to + row * c.to_stride);
 }
 
@@ -266,10 +259,10 @@ void h5_plan_run(const h5_plan *plan, const uint8_t *from, size_t count, uint8_t
     }
     size_t tile = slab_max(TILE_BYTES / plan->stored_size, 8);
     for (size_t done = 0; done < count; done += tile) {
-        column c = {.to = to + done * plan->size,
-                    .from_stride = plan->stored_size,
-                    .to_stride = plan->size,
-                    .rows = slab_min(tile, count - done)};
+        h5_column c = {.to = to + done * plan->size,
+                       .from_stride = plan->stored_size,
+                       .to_stride = plan->size,
+                       .count = slab_min(tile, count - done)};
         for (const h5_step *step = plan->steps; step < plan->steps + plan->count; step++) {
             c.from = from + done * plan->stored_size + step->offset;
             run_column(step, c);

@@ -6,13 +6,6 @@
 
 #include <math.h>
 
-/* The same value in each of `count` elements of both forms. */
-typedef struct {
-    const uint8_t *from;
-    uint8_t *to;
-    size_t from_stride, to_stride, count;
-} column;
-
 static bool same_dims(const slab_type *a, const slab_type *b)
 {
     return a->rank == b->rank && (!a->rank || !memcmp(a->dims, b->dims, a->rank * sizeof *a->dims));
@@ -163,7 +156,7 @@ static uint64_t from_float(const slab_type *from_type, const uint8_t *from,
     return nearest(to_type, value < 0, magnitude < 0x1p64 ? (uint64_t)magnitude : UINT64_MAX);
 }
 
-static void recast_numbers(const slab_type *from_type, const slab_type *to_type, column c)
+static void recast_numbers(const slab_type *from_type, const slab_type *to_type, h5_column c)
 {
     for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
         h5_store(c.to,
@@ -186,7 +179,16 @@ static uint64_t relabel(const slab_type *from_type, const uint8_t *from, const s
     return UINT64_MAX;
 }
 
-static column column_at(column c, size_t from_offset, size_t to_offset)
+/* As in libhdf5, the text ends at its first NUL, and a terminated string keeps room for one. */
+static void resize_strings(const slab_type *from_type, const slab_type *to_type, h5_column c)
+{
+    size_t room = to_type->size - (to_type->stored.padding == SLAB_NUL_TERMINATED);
+    size_t most = slab_min(from_type->size, room);
+    for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
+        memcpy(c.to, c.from, strnlen((const char *)c.from, most));
+}
+
+static h5_column column_at(h5_column c, size_t from_offset, size_t to_offset)
 {
     c.from += from_offset;
     c.to += to_offset;
@@ -194,13 +196,13 @@ static column column_at(column c, size_t from_offset, size_t to_offset)
 }
 
 /* The output starts as zeros, which pad strings and stand for members that the source lacks. */
-static void recast(const slab_type *from, const slab_type *to, column c)
+static void recast(const slab_type *from, const slab_type *to, h5_column c)
 {
-    if (to->kind == SLAB_STRING || h5_types_alike(from, to)) {
-        /* A terminated string keeps room for its NUL. */
-        bool terminated = to->size < from->size && to->stored.padding == SLAB_NUL_TERMINATED;
+    if (h5_types_alike(from, to)) {
         for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
-            memcpy(c.to, c.from, slab_min(from->size, to->size) - terminated);
+            memcpy(c.to, c.from, to->size);
+    } else if (to->kind == SLAB_STRING) {
+        resize_strings(from, to, c);
     } else if (both_are(SLAB_ENUM, from, to)) {
         for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
             h5_store(c.to, relabel(from, c.from, to), to->size);
@@ -223,5 +225,5 @@ void h5_recast(const slab_type *from_type, const uint8_t *from, size_t count,
                const slab_type *to_type, uint8_t *to)
 {
     memset(to, 0, count * to_type->size);
-    recast(from_type, to_type, (column){from, to, from_type->size, to_type->size, count});
+    recast(from_type, to_type, (h5_column){from, to, from_type->size, to_type->size, count});
 }

@@ -60,6 +60,7 @@ static void strings_are_cut_or_padded(void **state)
     expect(three, "abcdef", 6, PARSED(STRING(SLAB_NUL_PADDED, 2)), "abde", 4);
     expect(three, "abcdef", 6, PARSED(STRING(SLAB_NUL_TERMINATED, 2)), "a\0d\0", 4);
     expect(three, "abcdef", 6, PARSED(STRING(SLAB_SPACE_PADDED, 4)), "abc\0def\0", 8);
+    expect(three, "a\0c", 3, PARSED(STRING(SLAB_NUL_PADDED, 4)), "a\0\0\0", 4);
 }
 
 static void members_and_labels_go_by_name(void **state)
