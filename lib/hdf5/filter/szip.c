@@ -1,8 +1,8 @@
 /* Szip: the plain size (4 bytes), then scanlines in CCSDS 121 coding, each padded to whole blocks.
  * Pixels of 32 and 64 bits are shuffled first, and coded as bytes.
  *
- * This drives libaec itself, because its szip wrapper takes a truncated stream of padded scanlines
- * for a whole one and returns uninitialised memory. */
+ * This drives libaec itself. Given a truncated stream of padded scanlines, SZ_BufftoBuffDecompress
+ * of libaec 1.0.6 reports success and the full size, and the missing part is uninitialised heap. */
 #include "base/checked.h"
 #include "hdf5/filter/codec.h"
 #include "hdf5/filter/transpose.h"
