@@ -87,7 +87,7 @@ static slab_status match(void *context, const h5_message *message, slab_arena *s
     h5_attribute_parts parts;
     slab_status status = split_message(wanted->file, message, scratch, &parts, err);
     if (!parts.name || strcmp(parts.name, wanted->name) != 0 || wanted->found->count)
-        return slab_is_transient(status) ? status : SLAB_OK;
+        return h5_tolerate(status);
     SLAB_TRY(status);
     SLAB_TRY(h5_attribute_parse(wanted->file, &parts, wanted->arena, wanted->found, err));
     slab_cursor *data = &wanted->found->data;
@@ -216,9 +216,5 @@ slab_status h5_attributes_read(slab_session *session, slab_file *file, const h5_
     if (status == SLAB_OK)
         status = publish(&all, attributes, err);
     free(all.items);
-    if (status == SLAB_OK)
-        *out = attributes;
-    else
-        slab_release(attributes);
-    return status;
+    return h5_deliver(status, attributes, (void **)out);
 }

@@ -24,11 +24,6 @@ typedef struct {
     slab_arena scratch;
 } finder;
 
-static slab_status tolerate(slab_status status)
-{
-    return slab_is_transient(status) ? status : SLAB_OK;
-}
-
 static slab_status find_attribute(finder *f, uint64_t address, const char *name, h5_attribute *out,
                                   slab_error *err)
 {
@@ -109,7 +104,7 @@ static slab_status note_scales(finder *f, const h5_paths *paths, numbered_scales
         finder each = {.session = f->session, .file = f->file};
         slab_status status = note_scale(&each, h5_paths_address(paths, i), scales, err);
         slab_arena_clear(&each.scratch);
-        SLAB_TRY(tolerate(status));
+        SLAB_TRY(h5_tolerate(status));
     }
     return SLAB_OK;
 }
@@ -165,15 +160,11 @@ static slab_status first_target(h5_heap_reader *heap, const slab_type *reference
 {
     if (slab_cursor_uint(&sequence, 4) == 0)
         return SLAB_OK;
-    uint64_t collection = h5_address(heap->file, &sequence);
-    uint32_t index = (uint32_t)slab_cursor_uint(&sequence, 4);
     slab_cursor references;
-    SLAB_TRY(h5_heap_read(heap, collection, index, &references, err));
+    SLAB_TRY(h5_heap_follow(heap, sequence, &references, err));
     if (reference->stored.revised_reference)
         slab_cursor_take(&references, 3); /* kind, flags, and the size of the address */
-    uint64_t address = h5_address(heap->file, &references);
-    if (!references.failed)
-        *out = address;
+    *out = h5_target_address(heap->file, &references);
     return SLAB_OK;
 }
 
@@ -190,7 +181,7 @@ static slab_status scales_from_list(finder *f, const slab_object *dataset, uint6
     slab_status status = SLAB_OK;
     for (unsigned axis = 0; axis < list.count && status == SLAB_OK; axis++) {
         slab_cursor sequence = slab_cursor_child(&list.data, type->stored.size);
-        status = tolerate(first_target(&heap, type->base, sequence, &scales[axis], err));
+        status = h5_tolerate(first_target(&heap, type->base, sequence, &scales[axis], err));
     }
     h5_heap_reader_clear(&heap);
     return status;
@@ -223,13 +214,13 @@ static slab_status find_dimensions(finder *f, const slab_object *dataset,
     uint64_t scales[SLAB_MAX_RANK];
     for (unsigned axis = 0; axis < SLAB_MAX_RANK; axis++)
         scales[axis] = H5_UNDEFINED;
-    SLAB_TRY(tolerate(scales_from_list(f, dataset, scales, err)));
-    SLAB_TRY(tolerate(scale_from_itself(f, dataset, scales, err)));
-    SLAB_TRY(tolerate(scales_from_numbers(f, dataset, scales, err)));
+    SLAB_TRY(h5_tolerate(scales_from_list(f, dataset, scales, err)));
+    SLAB_TRY(h5_tolerate(scale_from_itself(f, dataset, scales, err)));
+    SLAB_TRY(h5_tolerate(scales_from_numbers(f, dataset, scales, err)));
     slab_arena *arena = slab_shared_arena(dimensions);
     for (unsigned axis = 0; axis < dataset->shape.rank; axis++)
         if (scales[axis] != H5_UNDEFINED)
-            SLAB_TRY(tolerate(describe(f, scales[axis], arena, &dimensions->axes[axis], err)));
+            SLAB_TRY(h5_tolerate(describe(f, scales[axis], arena, &dimensions->axes[axis], err)));
     return SLAB_OK;
 }
 
@@ -242,9 +233,5 @@ slab_status h5_dimensions_read(const slab_node *dataset, const slab_dimensions *
     finder f = {.session = dataset->session, .file = dataset->file};
     slab_status status = find_dimensions(&f, dataset->object, dimensions, err);
     slab_arena_clear(&f.scratch);
-    if (status == SLAB_OK)
-        *out = dimensions;
-    else
-        slab_release(dimensions);
-    return status;
+    return h5_deliver(status, dimensions, (void **)out);
 }

@@ -28,6 +28,14 @@ bool h5_retry(const slab_file *file, slab_status *status, unsigned *attempts, sl
     return true;
 }
 
+slab_status h5_note_damage(slab_status status, slab_error *first, const slab_error *err)
+{
+    SLAB_TRY(h5_tolerate(status));
+    if (status != SLAB_OK && first->kind == SLAB_OK)
+        *first = *err;
+    return SLAB_OK;
+}
+
 uint64_t h5_allowance(const slab_file *file)
 {
     uint64_t earned = slab_saturated_product(file->source.size, ALLOWANCE_PER_FILE_BYTE);

@@ -49,8 +49,7 @@ static inline uint64_t h5_optional(slab_cursor *c, size_t width)
     return value == UINT64_MAX >> (64 - 8 * width) ? H5_UNDEFINED : value;
 }
 
-/* The file offset that an address field names, or H5_UNDEFINED. A stored zero, which is how
- * references and heap ids say "unset", gives the superblock's `base`. */
+/* The file offset that an address field names, or H5_UNDEFINED. */
 static inline uint64_t h5_address(const slab_file *file, slab_cursor *c)
 {
     const h5_superblock *superblock = h5_superblock_of(file);
@@ -58,6 +57,13 @@ static inline uint64_t h5_address(const slab_file *file, slab_cursor *c)
     if (stored == H5_UNDEFINED)
         return H5_UNDEFINED;
     return slab_min(slab_saturated_sum(superblock->base, stored), H5_UNDEFINED - 1);
+}
+
+/* The same in a reference or a heap id, where a stored zero also means none. */
+static inline uint64_t h5_target_address(const slab_file *file, slab_cursor *c)
+{
+    uint64_t address = h5_address(file, c);
+    return address == h5_superblock_of(file)->base ? H5_UNDEFINED : address;
 }
 
 static inline uint64_t h5_length(const slab_file *file, slab_cursor *c)
@@ -117,6 +123,15 @@ uint64_t h5_allowance(const slab_file *file);
 /* Fails with SLAB_CORRUPT unless the next byte is a version from `oldest` to `newest`. */
 slab_status h5_version(slab_cursor *c, const char *what, unsigned oldest, unsigned newest,
                        unsigned *out, slab_error *err);
+
+/* For work that goes on past damage. Both pass on a transient failure. Any other is forgotten, or
+ * kept in `first` unless that holds one already. */
+static inline slab_status h5_tolerate(slab_status status)
+{
+    return slab_is_transient(status) ? status : SLAB_OK;
+}
+
+slab_status h5_note_damage(slab_status status, slab_error *first, const slab_error *err);
 
 /* Ends a loader: gives `value` through `out` if all went well, and releases it otherwise. */
 static inline slab_status h5_deliver(slab_status status, void *value, void **out)

@@ -92,11 +92,7 @@ static slab_status explore(search *s, slab_error *err)
         SLAB_TRY(slab_session_check(s->session, err));
         SLAB_TRY(h5_address_map_add(&paths->numbers, arena, next.address, err));
         SLAB_TRY(push(&s->found, next, err));
-        slab_status status = expand(s, next.address, err);
-        if (slab_is_transient(status))
-            return status;
-        if (status != SLAB_OK && paths->damage.kind == SLAB_OK)
-            paths->damage = *err;
+        SLAB_TRY(h5_note_damage(expand(s, next.address, err), &paths->damage, err));
     }
     paths->entries = slab_arena_copy(arena, s->found.items, s->found.count * sizeof(entry));
     return paths->entries ? SLAB_OK : slab_no_memory(err);

@@ -3,15 +3,6 @@
 
 #include <stdlib.h>
 
-slab_status h5_note_damage(slab_status status, slab_error *first, const slab_error *err)
-{
-    if (slab_is_transient(status))
-        return status;
-    if (status != SLAB_OK && first->kind == SLAB_OK)
-        *first = *err;
-    return SLAB_OK;
-}
-
 static slab_status read_subject(slab_inspection *inspection, slab_error *err)
 {
     slab_node *node = &inspection->node;

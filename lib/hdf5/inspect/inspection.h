@@ -38,8 +38,6 @@ slab_status h5_inspection_open(const slab_node *group, uint64_t address, slab_in
                                slab_error *err);
 /* Fills `trees`. Damage is noted, and fails nothing. */
 slab_status h5_trees_find(slab_inspection *inspection, slab_error *err);
-/* Passes on a transient failure. Any other is kept in `first`, unless that holds one already. */
-slab_status h5_note_damage(slab_status status, slab_error *first, const slab_error *err);
 
 /* Visitors that add one to a uint64_t. */
 slab_status h5_count_record(void *count, slab_cursor record, slab_error *err);

@@ -170,5 +170,5 @@ slab_status h5_describe_message(slab_inspection *inspection, const h5_message *m
     h5_put(inspection, into, "fields", d.fields);
     if (status != SLAB_OK)
         h5_put_text(inspection, into, "error", err->message);
-    return slab_is_transient(status) ? status : SLAB_OK;
+    return h5_tolerate(status);
 }

@@ -76,7 +76,7 @@ static slab_status describe(slab_session *session, slab_file *file, const uint8_
         status = dataset->object.fill ? SLAB_OK : slab_no_memory(err);
     }
     slab_chain_clear(&bin);
-    return slab_is_transient(status) ? status : SLAB_OK;
+    return h5_tolerate(status);
 }
 
 slab_status h5_fill_load(slab_session *session, slab_file *file, const h5_header *header,

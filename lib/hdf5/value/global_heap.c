@@ -145,6 +145,15 @@ slab_status h5_heap_read(h5_heap_reader *reader, uint64_t address, uint32_t inde
     return SLAB_OK;
 }
 
+slab_status h5_heap_follow(h5_heap_reader *reader, slab_cursor id, slab_cursor *out,
+                           slab_error *err)
+{
+    uint64_t address = h5_target_address(reader->file, &id);
+    uint32_t index = (uint32_t)slab_cursor_uint(&id, 4);
+    *out = (slab_cursor){0};
+    return address == H5_UNDEFINED ? SLAB_OK : h5_heap_read(reader, address, index, out, err);
+}
+
 const void *h5_heap_owner(const h5_heap_reader *reader)
 {
     return reader->recent[reader->latest];

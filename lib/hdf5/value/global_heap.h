@@ -20,6 +20,9 @@ typedef struct {
 /* Object `index` of the collection at `address`. Its bytes last until the next call. */
 slab_status h5_heap_read(h5_heap_reader *reader, uint64_t address, uint32_t index, slab_cursor *out,
                          slab_error *err);
+/* The same by the address and 4-byte index at the cursor. `out` has no bytes if they are unset. */
+slab_status h5_heap_follow(h5_heap_reader *reader, slab_cursor id, slab_cursor *out,
+                           slab_error *err);
 /* The counted value that holds the object just read. Retain it to keep the bytes for longer. */
 const void *h5_heap_owner(const h5_heap_reader *reader);
 void h5_heap_reader_clear(h5_heap_reader *reader);

@@ -25,19 +25,6 @@ typedef struct {
     h5_region region;
 } reference;
 
-/* Leaves `out` without bytes if the id is unset. */
-static slab_status follow_heap_id(h5_resolver *resolver, slab_cursor *id, slab_cursor *out,
-                                  slab_error *err)
-{
-    const slab_file *file = resolver->heap->file;
-    uint64_t address = h5_address(file, id);
-    uint32_t index = (uint32_t)slab_cursor_uint(id, 4);
-    *out = (slab_cursor){0};
-    if (address == H5_UNDEFINED || address == h5_superblock_of(file)->base)
-        return SLAB_OK;
-    return h5_heap_read(resolver->heap, address, index, out, err);
-}
-
 static slab_status parse_original(h5_resolver *resolver, slab_cursor stored, reference *out,
                                   slab_error *err)
 {
@@ -46,7 +33,7 @@ static slab_status parse_original(h5_resolver *resolver, slab_cursor stored, ref
         return SLAB_OK;
     }
     slab_cursor body;
-    SLAB_TRY(follow_heap_id(resolver, &stored, &body, err));
+    SLAB_TRY(h5_heap_follow(resolver->heap, stored, &body, err));
     if (!body.bytes)
         return SLAB_OK;
     out->address = slab_cursor_child(&body, h5_superblock_of(resolver->heap->file)->offset_size);
@@ -90,7 +77,7 @@ static slab_status parse_revised(h5_resolver *resolver, slab_cursor stored, refe
     slab_cursor body = stored;
     if (external || out->kind != SLAB_TO_OBJECT) {
         slab_cursor_take(&stored, 4);
-        SLAB_TRY(follow_heap_id(resolver, &stored, &body, err));
+        SLAB_TRY(h5_heap_follow(resolver->heap, stored, &body, err));
     }
     return body.bytes ? parse_body(body, external, &resolver->scratch, out, err) : SLAB_OK;
 }
@@ -178,8 +165,8 @@ static void write_target(slab_chain *out, const reference *target, const char *p
 static slab_status find_path(h5_resolver *resolver, const slab_file *file, slab_cursor stored,
                              const h5_paths **paths, const char **out, slab_error *err)
 {
-    uint64_t address = h5_address(file, &stored);
-    if (address == H5_UNDEFINED || address == h5_superblock_of(file)->base)
+    uint64_t address = h5_target_address(file, &stored);
+    if (address == H5_UNDEFINED)
         return SLAB_OK;
     if (!*paths)
         SLAB_TRY(h5_paths_load(resolver->session, file, paths, err));
