@@ -22,15 +22,28 @@ static slab_status read_committed_type(const slab_file *file, const h5_header *h
     return SLAB_OK;
 }
 
-/* The root group carries the warning that its file is cut short. */
-static slab_status read_group(const slab_file *file, slab_object *object, slab_error *err)
+static slab_object *object_new(slab_kind kind, uint64_t address)
 {
+    slab_object *object = slab_shared_new(sizeof *object);
+    if (object) {
+        object->kind = kind;
+        object->id = address;
+    }
+    return object;
+}
+
+/* The root is a group whatever the state of its header, so that a file in which that is damaged can
+ * still be inspected and verified. It carries the warning that its file is cut short. */
+static slab_status make_root(const request *wanted, void **out, slab_error *err)
+{
+    slab_object *object = object_new(SLAB_GROUP, wanted->address);
+    if (!object)
+        return slab_no_memory(err);
     slab_error flaw;
-    if (object->id != h5_superblock_of(file)->root ||
-        h5_superblock_check_end(file, &flaw) == SLAB_OK)
-        return SLAB_OK;
+    if (h5_superblock_check_end(wanted->file, &flaw) == SLAB_OK)
+        return h5_deliver(SLAB_OK, object, out);
     object->notice = slab_arena_text(slab_shared_arena(object), flaw.message);
-    return object->notice ? SLAB_OK : slab_no_memory(err);
+    return h5_deliver(object->notice ? SLAB_OK : slab_no_memory(err), object, out);
 }
 
 static slab_status read_object(const request *wanted, const h5_header *header, void **out,
@@ -38,28 +51,22 @@ static slab_status read_object(const request *wanted, const h5_header *header, v
 {
     slab_kind kind;
     SLAB_TRY(h5_header_kind(header, &kind, err));
-    if (kind != SLAB_GROUP && header->address == h5_superblock_of(wanted->file)->root)
-        return slab_corrupt(err, header->address, "the root's object header describes no group");
-    if (kind == SLAB_DATASET) {
-        const slab_object *dataset;
-        SLAB_TRY(h5_dataset_load(wanted->session, wanted->file, header, &dataset, err));
-        *out = (void *)dataset;
-        return SLAB_OK;
-    }
-    slab_object *object = slab_shared_new(sizeof *object);
+    if (kind == SLAB_DATASET)
+        return h5_dataset_load(wanted->session, wanted->file, header, (const slab_object **)out,
+                               err);
+    slab_object *object = object_new(kind, header->address);
     if (!object)
         return slab_no_memory(err);
-    object->kind = kind;
-    object->id = header->address;
-    slab_status status = kind == SLAB_GROUP
-                             ? read_group(wanted->file, object, err)
-                             : read_committed_type(wanted->file, header, object, err);
+    slab_status status =
+        kind == SLAB_DATATYPE ? read_committed_type(wanted->file, header, object, err) : SLAB_OK;
     return h5_deliver(status, object, out);
 }
 
 static slab_status load_object(void *context, void **out, slab_error *err)
 {
     const request *wanted = context;
+    if (wanted->address == h5_superblock_of(wanted->file)->root)
+        return make_root(wanted, out, err);
     const h5_header *header;
     SLAB_TRY(h5_header_load(wanted->file, wanted->address, &header, err));
     slab_status status = read_object(wanted, header, out, err);

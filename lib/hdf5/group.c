@@ -79,8 +79,10 @@ static slab_status visit_message(void *context, const h5_message *message, slab_
 
 slab_status h5_group_walk(const h5_header *group, const h5_link_walk *walk, slab_error *err)
 {
-    const h5_message *old = h5_header_find(group, H5_SYMBOL_TABLE_MESSAGE);
-    if (old && !h5_header_find(group, H5_LINK_INFO_MESSAGE)) {
+    if (!h5_header_find(group, H5_LINK_INFO_MESSAGE)) {
+        const h5_message *old = h5_header_find(group, H5_SYMBOL_TABLE_MESSAGE);
+        if (!old)
+            return slab_corrupt(err, group->address, "object header describes no group");
         h5_symbol_table table;
         SLAB_TRY(h5_symbol_table_parse(walk->file, old->body, &table, err));
         return h5_symbol_table_walk(&table, walk, err);

@@ -129,7 +129,7 @@ static slab_status describe_object(slab_inspection *inspection, json_t *into, sl
     h5_put_text(inspection, into, "kind",
                 inspection->readable ? slab_kind_name(object->kind) : NULL);
     h5_put_number(inspection, into, "version", header->version ? header->version : H5_UNDEFINED);
-    if (inspection->readable && slab_node_is_root(&inspection->node))
+    if (inspection->address == h5_superblock_of(inspection->node.file)->root)
         h5_put(inspection, into, "superblock", describe_superblock(inspection));
     if (object->chunks)
         h5_put(inspection, into, "chunk_index", describe_chunk_index(inspection));

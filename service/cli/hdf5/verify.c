@@ -69,6 +69,11 @@ static int verify_file(const cli_settings *settings, const char *name)
     slab_status status = cli_local_open(settings, name, &local, &err);
     if (status == SLAB_OK)
         status = verify_local(&c, &local, &err);
+    if (status == SLAB_CORRUPT) { /* too damaged to open, which is a verdict too */
+        print_problem(&c, "/", &err);
+        c.counts.damaged++;
+        status = SLAB_OK;
+    }
     cli_local_close(&local);
     cli_progress_clear(&c.progress);
     int result = status == SLAB_OK ? print_verdict(&c) : cli_failure("%s: %s", name, err.message);

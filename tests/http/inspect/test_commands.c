@@ -103,6 +103,28 @@ static void a_damaged_header_shows_the_messages_before_the_fault(void **state)
     assert_contains(run->out, file.where);
 }
 
+static void a_damaged_root_is_shown_and_judged(void **state)
+{
+    (void)state;
+    damaged_file file = damage(NEWEST, "OHDR", 0);
+    const test_outcome *run = test_run(LIST("inspect", file.path));
+    assert_int_equal(run->status, 1);
+    assert_contains(run->out, "\nSuperblock\n");
+    assert_contains(run->out, "STOPPED: offset 48: object header fails its checksum");
+    assert_contains(test_run(LIST("verify", file.path))->out, "DAMAGED, 1 problem in 1 object\n");
+    assert_contains(test_run(LIST("get", file.path))->err, file.where);
+}
+
+static void a_damaged_superblock_is_judged(void **state)
+{
+    (void)state;
+    damaged_file file = damage(NEWEST, "\211HDF", 0);
+    const test_outcome *run = test_run(LIST("verify", file.path));
+    assert_int_equal(run->status, 1);
+    assert_contains(run->out, "/: offset 0: superblock");
+    assert_contains(run->out, "DAMAGED");
+}
+
 static void verify_judges_each_file(void **state)
 {
     (void)state;
@@ -154,6 +176,8 @@ int main(void)
         cmocka_unit_test(json_has_nodes_on_request),
         cmocka_unit_test(a_damaged_tree_shows_the_rest_and_where_it_stopped),
         cmocka_unit_test(a_damaged_header_shows_the_messages_before_the_fault),
+        cmocka_unit_test(a_damaged_root_is_shown_and_judged),
+        cmocka_unit_test(a_damaged_superblock_is_judged),
         cmocka_unit_test(verify_judges_each_file),
         cmocka_unit_test(verify_reads_recordio_too),
         cmocka_unit_test(misuse_is_explained),
