@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { LOOKUPS_PER_CHECK = 1024 };
+enum { LOOKUPS_PER_CHECK = 1024, MOST_VACANCY_LOOKUPS = 1 << 16 };
 
 /* The first allocated chunk that holds an element of the box, if there is one. */
 static slab_status first_chunk(const slab_node *node, const slab_box *box, h5_chunk *out,
@@ -93,6 +93,51 @@ slab_status h5_dataset_prepare(const slab_node *node, const slab_selection *sele
     return SLAB_OK;
 }
 
+/* The block of the chunk grid that a box spans. */
+typedef struct {
+    unsigned rank, front;
+    uint64_t first[SLAB_MAX_RANK], last[SLAB_MAX_RANK];
+    uint64_t visits_left;
+    bool vacant;
+} survey;
+
+static slab_status survey_chunk(void *context, const uint64_t *position, const h5_chunk *chunk,
+                                bool *stop, slab_error *err)
+{
+    (void)chunk, (void)err;
+    survey *s = context;
+    bool inside = true;
+    for (unsigned i = 0; i < s->rank; i++)
+        inside &= position[i] >= s->first[i] && position[i] <= s->last[i];
+    s->vacant = !inside && --s->visits_left;
+    *stop = !s->vacant || position[s->front] > s->last[s->front];
+    return SLAB_OK;
+}
+
+/* A sparse dataset may have room for billions of chunks, so for a large box this goes through those
+ * that are stored. It gives up once that has cost as much as looking up each would have. */
+static slab_status chunks_are_vacant(const slab_node *node, const slab_box *box, bool *out,
+                                     slab_error *err)
+{
+    survey s = {box->rank, h5_index_front_axis(h5_dataset_of(node)), .visits_left = 1,
+                .vacant = true};
+    for (unsigned i = 0; i < box->rank; i++) {
+        const slab_slice *axis = &box->axes[i];
+        s.first[i] = axis->start / node->object->chunks[i];
+        s.last[i] = (axis->start + (axis->count - 1) * axis->step) / node->object->chunks[i];
+        s.visits_left *= slab_min(axis->count, s.last[i] - s.first[i] + 1);
+    }
+    if (s.visits_left > MOST_VACANCY_LOOKUPS) {
+        SLAB_TRY(h5_chunks_walk(node, s.first, survey_chunk, &s, err));
+        *out = s.vacant;
+        return SLAB_OK;
+    }
+    h5_chunk chunk;
+    SLAB_TRY(first_chunk(node, box, &chunk, err));
+    *out = chunk.address == H5_UNDEFINED;
+    return SLAB_OK;
+}
+
 slab_status h5_dataset_vacant(const slab_node *node, const slab_box *box, bool *out,
                               slab_error *err)
 {
@@ -100,12 +145,7 @@ slab_status h5_dataset_vacant(const slab_node *node, const slab_box *box, bool *
     *out = layout->kind == H5_CONTIGUOUS && layout->address == H5_UNDEFINED;
     if (layout->kind == H5_VIRTUAL)
         return h5_virtual_vacant(node, box, out, err);
-    if (layout->kind == H5_CHUNKED) {
-        h5_chunk chunk;
-        SLAB_TRY(first_chunk(node, box, &chunk, err));
-        *out = chunk.address == H5_UNDEFINED;
-    }
-    return SLAB_OK;
+    return layout->kind == H5_CHUNKED ? chunks_are_vacant(node, box, out, err) : SLAB_OK;
 }
 
 static slab_status give_extent(const slab_node *node, uint64_t offset, uint64_t size,

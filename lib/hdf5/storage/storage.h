@@ -59,8 +59,8 @@ void h5_chunk_record_decode(const slab_node *dataset, const uint8_t *record, siz
 /* Sets `*stop` to end the walk. */
 typedef slab_status (*h5_chunk_visit_fn)(void *context, const uint64_t *position,
                                          const h5_chunk *chunk, bool *stop, slab_error *err);
-/* Visits the allocated chunks of a chunked dataset in its index's order, beginning with the one
- * at `from`, a position that an earlier walk gave, or with the first if that is NULL. */
+/* Visits the allocated chunks of a chunked dataset in its index's order, beginning at
+ * the position `from`, or with the first if that is NULL. */
 slab_status h5_chunks_walk(const slab_node *dataset, const uint64_t *from, h5_chunk_visit_fn visit,
                            void *context, slab_error *err);
 

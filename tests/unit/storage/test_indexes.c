@@ -135,6 +135,23 @@ static void sparse_indexes_skip_what_was_never_written(void **state)
     }
 }
 
+static void vacancy_is_found_from_what_is_stored(void **state)
+{
+    (void)state;
+    static const char *const files[] = {"vast_btree1.h5", "vast_btree2.h5"};
+    bench *b = bench_open(STORAGE, NULL);
+    for (size_t i = 0; i < SLAB_COUNT_OF(files); i++) {
+        const slab_node *grid = bench_node(b, files[i], "grid");
+        assert_true(is_vacant(grid, (slab_box){2, {{6, 1, 699994}, {0, 1, 1000000}}}));
+        assert_false(is_vacant(grid, (slab_box){2, {{6, 1, 699995}, {0, 1, 1000000}}}));
+        assert_true(is_vacant(grid, (slab_box){2, {{0, 1, 1000000}, {4, 1, 599996}}}));
+        assert_false(is_vacant(grid, (slab_box){2, {{0, 1, 1000000}, {4, 1, 599997}}}));
+    }
+    const slab_node *grid = bench_node(b, "vast_array.h5", "grid");
+    assert_true(is_vacant(grid, (slab_box){2, {{1, 1, 1}, {0, 1, 1000000000}}}));
+    assert_false(is_vacant(grid, (slab_box){2, {{0, 1, 2}, {0, 1, 1000000000}}}));
+}
+
 static void one_lookup_reads_only_its_path(void **state)
 {
     (void)state;
@@ -161,6 +178,7 @@ int main(void)
         cmocka_unit_test(every_index_gives_the_elements),
         cmocka_unit_test(walks_resume_at_any_chunk),
         cmocka_unit_test(sparse_indexes_skip_what_was_never_written),
+        cmocka_unit_test(vacancy_is_found_from_what_is_stored),
         cmocka_unit_test(one_lookup_reads_only_its_path),
     };
     return cmocka_run_group_tests(tests, NULL, bench_close);

@@ -23,9 +23,9 @@ static uint64_t grid_length(const h5_dataset *dataset, unsigned axis)
 
 /* Chunks are numbered in C order, except that an unlimited axis is moved to the front, so that no
  * number changes as the dataset grows. */
-static unsigned front_axis(const h5_dataset *dataset)
+unsigned h5_index_front_axis(const h5_dataset *dataset)
 {
-    for (unsigned i = 0; i < dataset->layout.rank; i++)
+    for (unsigned i = 0; i < dataset->layout.rank && !is_btree(dataset); i++)
         if (dataset->object.maxshape[i] == SLAB_UNLIMITED)
             return i;
     return 0;
@@ -34,7 +34,7 @@ static unsigned front_axis(const h5_dataset *dataset)
 /* Saturates below UINT64_MAX, which ends the last stretch of entries. */
 static uint64_t number_of(const h5_dataset *dataset, const uint64_t *position)
 {
-    unsigned front = front_axis(dataset);
+    unsigned front = h5_index_front_axis(dataset);
     uint64_t number = position[front];
     for (unsigned i = 0; i < dataset->layout.rank; i++)
         if (i != front)
@@ -45,7 +45,7 @@ static uint64_t number_of(const h5_dataset *dataset, const uint64_t *position)
 
 static void position_of(const h5_dataset *dataset, uint64_t number, uint64_t *position)
 {
-    unsigned front = front_axis(dataset);
+    unsigned front = h5_index_front_axis(dataset);
     for (unsigned i = dataset->layout.rank; i-- > 0;) {
         if (i != front) {
             position[i] = number % grid_length(dataset, i);

@@ -42,6 +42,9 @@ bool h5_position_is_inside(const slab_object *dataset, const uint64_t *position)
 slab_status h5_index_find(h5_index *index, const uint64_t *position, h5_chunk *out,
                           slab_error *err);
 
+/* The axis along which a walk's positions never go back. */
+unsigned h5_index_front_axis(const h5_dataset *dataset);
+
 /* The mask of a chunk to which no filter was applied. */
 static inline uint32_t h5_all_filters(const h5_dataset *dataset)
 {
