@@ -76,8 +76,10 @@ static slab_status verify_parts(h5_verifier *verifier, const slab_inspection *in
     h5_link_walk links = {node->session, node->file, NULL, h5_count_link, &(uint64_t){0}};
     if (node->object->kind == SLAB_GROUP)
         SLAB_TRY(h5_verify_report(verifier, h5_group_walk(inspection->header, &links, err), err));
-    if (node->object->kind == SLAB_DATASET)
+    if (node->object->kind == SLAB_DATASET) {
+        SLAB_TRY(h5_verify_report(verifier, h5_verify_fill(node, err), err));
         SLAB_TRY(h5_verify_report(verifier, h5_verify_data(verifier, node, err), err));
+    }
     SLAB_TRY(h5_verify_report(verifier, verify_attributes(verifier, node, err), err));
     for (size_t i = 0; i < inspection->tree_count; i++)
         SLAB_TRY(h5_verify_report(verifier, verify_tree(node, &inspection->trees[i], err), err));

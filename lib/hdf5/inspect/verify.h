@@ -21,6 +21,8 @@ void h5_verify_advance(h5_verifier *verifier, uint64_t bytes);
 
 /* Reads every stored element. It reports a bad chunk itself, and goes on. */
 slab_status h5_verify_data(h5_verifier *verifier, const slab_node *dataset, slab_error *err);
+/* Of an HDF5 dataset, which loads even if its variable-size fill value cannot be read. */
+slab_status h5_verify_fill(const slab_node *node, slab_error *err);
 /* The checksummed structures that only writers use. */
 slab_status h5_verify_heap_bookkeeping(const slab_file *file, uint64_t heap, slab_error *err);
 slab_status h5_verify_file_bookkeeping(const slab_file *file, slab_error *err);

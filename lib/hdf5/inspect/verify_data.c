@@ -1,6 +1,8 @@
 /* Reading a dataset in time that follows what is stored, however large its shape. */
 #include "hdf5/inspect/verify.h"
 
+#include "hdf5/storage/dataset.h"
+
 #include <stdlib.h>
 
 /* Chunks are read this many at a time, on all cores. */
@@ -122,6 +124,18 @@ static slab_status read_chunks(h5_verifier *verifier, const slab_node *dataset, 
         status = flush(batch, err);
     free(batch);
     return status;
+}
+
+slab_status h5_verify_fill(const slab_node *node, slab_error *err)
+{
+    const h5_dataset *dataset = h5_dataset_of(node);
+    if (!dataset->blank || dataset->object.fill)
+        return SLAB_OK;
+    slab_chain value = {0};
+    slab_status status = h5_convert(node->session, node->file, &dataset->datatype, dataset->blank,
+                                    1, 0, &value, err);
+    slab_chain_clear(&value);
+    return status == SLAB_OK ? status : slab_error_prefix(err, "fill value");
 }
 
 slab_status h5_verify_data(h5_verifier *verifier, const slab_node *dataset, slab_error *err)

@@ -100,6 +100,15 @@ static void a_wrong_count_of_records_is_found(void **state)
     assert_contains(problems_of(s), "counts 7 records, but its nodes hold 502");
 }
 
+static void a_lost_fill_value_is_found(void **state)
+{
+    (void)state;
+    specimen *s = specimen_load("../storage/oldest.h5");
+    size_t heap_index = specimen_message(s, "unwritten_text", H5_FILL_MESSAGE) + 20;
+    specimen_set(s, heap_index, 4, 999);
+    assert_contains(problems_of(s), "/unwritten_text: fill value: offset ");
+}
+
 static void truncation_is_reported_first(void **state)
 {
     (void)state;
@@ -131,6 +140,7 @@ int main(void)
         cmocka_unit_test(every_checksummed_block_is_checked),
         cmocka_unit_test(each_bad_chunk_is_named),
         cmocka_unit_test(a_wrong_count_of_records_is_found),
+        cmocka_unit_test(a_lost_fill_value_is_found),
         cmocka_unit_test(truncation_is_reported_first),
         cmocka_unit_test(random_damage_is_survived),
     };
