@@ -57,6 +57,17 @@ void h5_put_text(slab_inspection *inspection, json_t *object, const char *key, c
     put_written(inspection, object, key, &repaired);
 }
 
+void h5_put_file(slab_inspection *inspection, json_t *object, const char *stored_name)
+{
+    slab_chain name = {0};
+    slab_link_file(&inspection->node, &(slab_link){.file = stored_name}, &name);
+    slab_chain_write(&name, "", 1);
+    const char *text = (const char *)slab_chain_flatten(&name);
+    inspection->out_of_memory |= !text;
+    h5_put_text(inspection, object, "file", text);
+    slab_chain_clear(&name);
+}
+
 void h5_put_link(slab_inspection *inspection, json_t *object, const slab_link *link)
 {
     static const char *const kinds[] = {[SLAB_HARD_LINK] = "hard",
@@ -69,15 +80,8 @@ void h5_put_link(slab_inspection *inspection, json_t *object, const slab_link *l
         h5_put_number(inspection, object, "address", link->id);
     if (link->target)
         h5_put_text(inspection, object, "target", link->target);
-    if (link->file) {
-        slab_chain file = {0}; /* as stored, it could name a place above the root */
-        slab_link_file(&inspection->node, link, &file);
-        slab_chain_write(&file, "", 1);
-        const char *text = (const char *)slab_chain_flatten(&file);
-        inspection->out_of_memory |= !text;
-        h5_put_text(inspection, object, "file", text);
-        slab_chain_clear(&file);
-    }
+    if (link->file)
+        h5_put_file(inspection, object, link->file);
 }
 
 json_t *h5_put_array(slab_inspection *inspection, json_t *object, const char *key)

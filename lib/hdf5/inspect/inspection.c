@@ -1,6 +1,9 @@
 /* Opening an object however damaged, and its document and chunk list. */
 #include "hdf5/inspect/inspection.h"
 
+#include "hdf5/storage/external.h"
+#include "hdf5/storage/virtual/mapping.h"
+
 #include <stdlib.h>
 
 static slab_status read_subject(slab_inspection *inspection, slab_error *err)
@@ -121,6 +124,40 @@ static json_t *describe_chunk_index(slab_inspection *inspection)
     return about;
 }
 
+static void describe_raw_files(slab_inspection *inspection, const h5_raw_files *files, json_t *into)
+{
+    for (const h5_raw_segment *s = files->segments; s < files->segments + files->count; s++) {
+        json_t *source = h5_append_object(inspection, into);
+        h5_put_file(inspection, source, s->name);
+        h5_put_number(inspection, source, "address", s->offset);
+        h5_put_number(inspection, source, "size",
+                      s->end == H5_UNDEFINED ? H5_UNDEFINED : s->end - s->start);
+    }
+}
+
+static void describe_mappings(slab_inspection *inspection, const h5_mappings *mappings,
+                              json_t *into)
+{
+    for (const h5_mapping *m = mappings->items; m < mappings->items + mappings->count; m++) {
+        json_t *source = h5_append_object(inspection, into);
+        h5_put_file(inspection, source,
+                    strcmp(m->file, ".") == 0 ? basename(inspection->node.file->path) : m->file);
+        h5_put_text(inspection, source, "dataset", m->dataset);
+    }
+}
+
+static void describe_storage(slab_inspection *inspection, json_t *into)
+{
+    const h5_dataset *dataset = h5_dataset_of(&inspection->node);
+    if (dataset->object.chunks)
+        h5_put(inspection, into, "chunk_index", describe_chunk_index(inspection));
+    if (dataset->raw_files)
+        describe_raw_files(inspection, dataset->raw_files,
+                           h5_put_array(inspection, into, "sources"));
+    if (dataset->mappings && dataset->mappings->count)
+        describe_mappings(inspection, dataset->mappings, h5_put_array(inspection, into, "sources"));
+}
+
 static slab_status describe_object(slab_inspection *inspection, json_t *into, slab_error *err)
 {
     const slab_object *object = inspection->node.object;
@@ -131,8 +168,8 @@ static slab_status describe_object(slab_inspection *inspection, json_t *into, sl
     h5_put_number(inspection, into, "version", header->version ? header->version : H5_UNDEFINED);
     if (inspection->address == h5_superblock_of(inspection->node.file)->root)
         h5_put(inspection, into, "superblock", describe_superblock(inspection));
-    if (object->chunks)
-        h5_put(inspection, into, "chunk_index", describe_chunk_index(inspection));
+    if (object->kind == SLAB_DATASET)
+        describe_storage(inspection, into);
 
     json_t *messages = h5_put_array(inspection, into, "messages");
     for (size_t i = 0; i < header->count; i++) {

@@ -63,6 +63,8 @@ void h5_put_numbers(slab_inspection *inspection, json_t *object, const char *key
                     const uint64_t *values, size_t count);
 /* Any bytes, by the rule of slab_json_string. */
 void h5_put_text(slab_inspection *inspection, json_t *object, const char *key, const char *text);
+/* As `file`, and as links show theirs, since the stored name could be of a place above the root. */
+void h5_put_file(slab_inspection *inspection, json_t *object, const char *stored_name);
 void h5_put_link(slab_inspection *inspection, json_t *object, const slab_link *link);
 /* Both give the new, borrowed value; or NULL, which everything here accepts. */
 json_t *h5_put_array(slab_inspection *inspection, json_t *object, const char *key);

@@ -4,6 +4,7 @@
 #include "hdf5/attribute.h"
 #include "hdf5/dense.h"
 #include "hdf5/group.h"
+#include "hdf5/storage/dataset.h"
 
 typedef struct {
     slab_inspection *inspection;
@@ -57,13 +58,17 @@ static slab_status decode_datatype(decoder *d, slab_error *err)
 
 static slab_status decode_layout(decoder *d, slab_error *err)
 {
-    const slab_object *dataset = d->inspection->node.object;
+    h5_layout layout;
+    SLAB_TRY(h5_layout_parse(d->file, d->message.body, &d->scratch, &layout, err));
     put_number(d, "version", slab_cursor_uint(&d->message.body, 1));
-    if (dataset->kind == SLAB_DATASET)
-        put_text(d, "layout", dataset->layout);
-    if (dataset->chunks)
-        put_shape(d, "chunks", &dataset->shape, dataset->chunks);
-    return slab_cursor_status(&d->message.body, "data layout message", err);
+    put_text(d, "layout", h5_layout_name(layout.kind));
+    if (layout.kind == H5_CHUNKED)
+        h5_put_numbers(d->inspection, d->fields, "chunks", layout.chunks, layout.rank);
+    if (layout.kind == H5_CONTIGUOUS || layout.kind == H5_VIRTUAL)
+        put_number(d, "address", layout.address);
+    if (layout.kind == H5_CONTIGUOUS || layout.kind == H5_COMPACT)
+        put_number(d, "size", layout.size);
+    return SLAB_OK;
 }
 
 static slab_status decode_pipeline(decoder *d, slab_error *err)

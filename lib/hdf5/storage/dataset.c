@@ -100,7 +100,6 @@ static slab_status load_array(const loader *l, slab_error *err)
 
 static slab_status load_storage(const loader *l, slab_error *err)
 {
-    static const char *const names[] = {"compact", "contiguous", "chunked", "virtual", "external"};
     h5_dataset *dataset = l->dataset;
     slab_cursor body;
     SLAB_TRY(required_body(l, H5_LAYOUT_MESSAGE, &body, err));
@@ -111,7 +110,7 @@ static slab_status load_storage(const loader *l, slab_error *err)
         SLAB_TRY(h5_mappings_load(l->file, dataset, err));
     else
         SLAB_TRY(load_array(l, err));
-    dataset->object.layout = names[dataset->layout.kind];
+    dataset->object.layout = h5_layout_name(dataset->layout.kind);
     return SLAB_OK;
 }
 

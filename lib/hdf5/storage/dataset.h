@@ -54,6 +54,7 @@ static inline size_t h5_stored_size(const h5_dataset *dataset)
     return dataset->datatype.type->stored.size;
 }
 
+const char *h5_layout_name(h5_layout_kind kind);
 slab_status h5_layout_parse(const slab_file *file, slab_cursor body, slab_arena *arena,
                             h5_layout *out, slab_error *err);
 

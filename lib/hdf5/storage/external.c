@@ -2,24 +2,13 @@
 
 #include "hdf5/local_heap.h"
 
-typedef struct {
-    const char *name;
-    uint64_t offset;     /* in that file */
-    uint64_t start, end; /* in the dataset's bytes */
-} segment;
-
-struct h5_raw_files {
-    size_t count;
-    segment segments[];
-};
-
 static slab_status parse_segments(const h5_local_heap *heap, slab_cursor *c, slab_arena *arena,
                                   h5_raw_files *files, slab_error *err)
 {
     const slab_file *file = heap->file;
     uint64_t total = 0, name_bytes = 0;
     for (size_t i = 0; i < files->count; i++) {
-        segment *s = &files->segments[i];
+        h5_raw_segment *s = &files->segments[i];
         uint64_t name = h5_length(file, c);
         s->offset = h5_length(file, c);
         s->start = total;
@@ -45,7 +34,8 @@ slab_status h5_raw_files_parse(const slab_file *file, slab_cursor body, slab_are
     if (count > slab_cursor_left(&body))
         return slab_corrupt(err, body.origin,
                             "external data files message counts more files than it holds");
-    h5_raw_files *files = slab_arena_alloc(arena, 1, sizeof *files + count * sizeof(segment));
+    h5_raw_files *files =
+        slab_arena_alloc(arena, 1, sizeof *files + count * sizeof(h5_raw_segment));
     if (!files)
         return slab_no_memory(err);
     files->count = count;
@@ -61,7 +51,7 @@ uint64_t h5_raw_files_size(const h5_raw_files *files)
 }
 
 /* The first that ends after `offset`. */
-static const segment *find_segment(const h5_raw_files *files, uint64_t offset)
+static const h5_raw_segment *find_segment(const h5_raw_files *files, uint64_t offset)
 {
     size_t low = 0, high = files->count;
     while (low < high) {
@@ -96,7 +86,7 @@ static slab_status read_file(const slab_node *node, const char *name, uint64_t o
 slab_status h5_read_external(const slab_node *node, uint64_t offset, uint8_t *to, size_t size,
                              slab_error *err)
 {
-    const segment *s = find_segment(h5_dataset_of(node)->raw_files, offset);
+    const h5_raw_segment *s = find_segment(h5_dataset_of(node)->raw_files, offset);
     for (size_t done = 0, part; done < size; done += part, s++) {
         part = slab_min(size - done, s->end - (offset + done));
         if (part)

@@ -5,7 +5,16 @@
 
 #include "hdf5/storage/dataset.h"
 
-typedef struct h5_raw_files h5_raw_files;
+typedef struct {
+    const char *name;
+    uint64_t offset;     /* in that file */
+    uint64_t start, end; /* in the dataset's bytes */
+} h5_raw_segment;
+
+typedef struct h5_raw_files {
+    size_t count;
+    h5_raw_segment segments[];
+} h5_raw_files;
 
 slab_status h5_raw_files_parse(const slab_file *file, slab_cursor body, slab_arena *arena,
                                const h5_raw_files **out, slab_error *err);

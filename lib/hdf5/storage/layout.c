@@ -4,6 +4,12 @@
 
 enum { PLAIN_EDGES = 0x01, FILTERED_SINGLE_CHUNK = 0x02 };
 
+const char *h5_layout_name(h5_layout_kind kind)
+{
+    static const char *const names[] = {"compact", "contiguous", "chunked", "virtual", "external"};
+    return names[kind];
+}
+
 /* The last of the `count` dimensions is the element size, which the datatype gives too. */
 static slab_status parse_chunks(slab_cursor *c, unsigned count, unsigned width, slab_arena *arena,
                                 h5_layout *out, slab_error *err)

@@ -93,6 +93,12 @@ static void print_text(report *r, const char *name, json_t *object)
     if (json_is_null(json_object_get(object, "kind")))
         cli_print_stop(INDENT, object);
 
+    json_t *sources = json_object_get(object, "sources");
+    if (sources) {
+        printf("\nSources\n");
+        cli_print_table(INDENT, sources);
+    }
+
     json_t *trees = json_object_get(object, "btrees");
     json_t *index = json_object_get(object, "chunk_index");
     print_section("Chunk index", index);

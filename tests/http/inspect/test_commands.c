@@ -60,6 +60,18 @@ static void chunks_are_listed_whatever_their_index(void **state)
     assert_int_equal(occurrences(run->out, "    44            0\n"), 4);
 }
 
+static void it_says_where_unchunked_values_lie(void **state)
+{
+    (void)state;
+    const test_outcome *run = test_run(LIST("inspect", NEWEST "/values"));
+    assert_contains(run->out, "layout=contiguous address=");
+    run = test_run(LIST("inspect", FIXTURES "/storage/external.h5/split"));
+    assert_contains(run->out, "\nSources\n");
+    assert_contains(run->out, "second.raw        0    80\n");
+    run = test_run(LIST("inspect", FIXTURES "/storage/virtual_newest.h5/interleaved"));
+    assert_contains(run->out, "source1.h5  ");
+}
+
 static void names_cannot_drive_the_terminal(void **state)
 {
     (void)state;
@@ -172,6 +184,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_text_is_indented_and_aligned),
         cmocka_unit_test(chunks_are_listed_whatever_their_index),
+        cmocka_unit_test(it_says_where_unchunked_values_lie),
         cmocka_unit_test(names_cannot_drive_the_terminal),
         cmocka_unit_test(json_has_nodes_on_request),
         cmocka_unit_test(a_damaged_tree_shows_the_rest_and_where_it_stopped),
