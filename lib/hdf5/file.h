@@ -77,6 +77,11 @@ static inline unsigned h5_log2(uint64_t value)
     return 63 - (unsigned)__builtin_clzll(value | 1);
 }
 
+static inline bool h5_is_power_of_two(uint64_t value)
+{
+    return value && !(value & (value - 1));
+}
+
 /* How many bytes the format gives a field that must hold values up to `most`. */
 static inline unsigned h5_width_for(uint64_t most)
 {

@@ -17,11 +17,6 @@ typedef struct {
     uint64_t address;
 } request;
 
-static bool is_power_of_two(uint64_t value)
-{
-    return value && !(value & (value - 1));
-}
-
 static slab_status read_table(const slab_file *file, slab_cursor *c, uint64_t largest_object,
                               h5_fractal_heap *heap, slab_error *err)
 {
@@ -34,8 +29,8 @@ static slab_status read_table(const slab_file *file, slab_cursor *c, uint64_t la
     heap->root_rows = (unsigned)slab_cursor_uint(c, 2);
     heap->width_bits = h5_log2(width);
     heap->first_size_bits = h5_log2(first_size);
-    if (!is_power_of_two(width) || !is_power_of_two(first_size) || !is_power_of_two(largest_size) ||
-        largest_size < first_size || offset_bits > 64 ||
+    if (!h5_is_power_of_two(width) || !h5_is_power_of_two(first_size) ||
+        !h5_is_power_of_two(largest_size) || largest_size < first_size || offset_bits > 64 ||
         heap->width_bits + heap->first_size_bits + heap->root_rows > slab_min(offset_bits + 1, 64))
         return slab_corrupt(err, heap->address, "fractal heap has an impossible doubling table");
     heap->direct_rows = h5_log2(largest_size) - heap->first_size_bits + 2;

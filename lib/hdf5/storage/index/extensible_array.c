@@ -29,11 +29,6 @@ typedef struct {
     h5_entries in_tier, in_block;
 } place;
 
-static bool is_power_of_two(uint64_t value)
-{
-    return value && !(value & (value - 1));
-}
-
 static slab_status parse_parameters(slab_cursor *c, header *out, slab_error *err)
 {
     out->entry_size = slab_cursor_uint(c, 1);
@@ -46,7 +41,7 @@ static slab_status parse_parameters(slab_cursor *c, header *out, slab_error *err
     out->tiers = 1 + bits - h5_log2(out->least_entries);
     out->direct_tiers = 2 * h5_log2(least_blocks);
     out->direct_blocks = 2 * (least_blocks - 1);
-    if (!is_power_of_two(out->least_entries) || !is_power_of_two(least_blocks) ||
+    if (!h5_is_power_of_two(out->least_entries) || !h5_is_power_of_two(least_blocks) ||
         bits > MOST_BITS || bits < h5_log2(out->least_entries) || out->tiers < out->direct_tiers ||
         out->least_entries * least_blocks > out->page_entries)
         return slab_corrupt(err, c->origin, "extensible array header has impossible parameters");
