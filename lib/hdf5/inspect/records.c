@@ -16,6 +16,7 @@ typedef struct {
     json_t *records;
     uint64_t symbol_node; /* the one being read */
     h5_fractal_reader heap;
+    slab_error heap_damage; /* after which records are no longer followed into the heap */
     slab_arena scratch;
 } decoder;
 
@@ -155,7 +156,9 @@ static slab_status add_dense(decoder *d, slab_cursor bytes, slab_error *err)
     if (!is_link)
         h5_put_number(d->inspection, record, "flags", entry.flags);
     put_heap_id(d, record, entry.id);
-    return put_target(d, &entry, is_link, record, err);
+    if (d->heap_damage.kind != SLAB_OK)
+        return SLAB_OK;
+    return h5_note_damage(put_target(d, &entry, is_link, record, err), &d->heap_damage, err);
 }
 
 static slab_status add_huge(decoder *d, slab_cursor bytes, slab_error *err)
@@ -222,5 +225,8 @@ slab_status h5_describe_new_records(slab_inspection *inspection, const h5_tree *
     }
     if (d.heap.heap)
         h5_fractal_close(&d.heap);
-    return status;
+    if (status != SLAB_OK || d.heap_damage.kind == SLAB_OK)
+        return status;
+    *err = d.heap_damage;
+    return err->kind;
 }

@@ -104,6 +104,17 @@ static void a_damaged_tree_shows_the_rest_and_where_it_stopped(void **state)
     assert_contains(run->err, "B-tree leaf node fails its checksum");
 }
 
+static void a_damaged_heap_hides_no_record(void **state)
+{
+    (void)state;
+    size_t records = occurrences(test_run(LIST("inspect", DEEP "/deep"))->out, "  00");
+    assert_true(records >= 1000);
+    damaged_file file = damage(DEEP, "FHDB", 1);
+    const test_outcome *run = test_run(LIST("inspect", test_path(file.path, "deep")));
+    assert_contains(run->out, file.where);
+    assert_int_equal(occurrences(run->out, "  00"), records);
+}
+
 static void a_damaged_header_shows_the_messages_before_the_fault(void **state)
 {
     (void)state;
@@ -188,6 +199,7 @@ int main(void)
         cmocka_unit_test(names_cannot_drive_the_terminal),
         cmocka_unit_test(json_has_nodes_on_request),
         cmocka_unit_test(a_damaged_tree_shows_the_rest_and_where_it_stopped),
+        cmocka_unit_test(a_damaged_heap_hides_no_record),
         cmocka_unit_test(a_damaged_header_shows_the_messages_before_the_fault),
         cmocka_unit_test(a_damaged_root_is_shown_and_judged),
         cmocka_unit_test(a_damaged_superblock_is_judged),
