@@ -135,11 +135,14 @@ slab_status h5_undo_lzf(h5_filter_job *job, slab_error *err)
     return SLAB_OK;
 }
 
-/* One Blosc 1 frame, which names its own compressor and shuffle. */
+/* One Blosc 1 frame, which names its own compressor and shuffle. It also states its length, and a
+ * writer of whole buffers may have left more after it. */
 slab_status h5_undo_blosc(h5_filter_job *job, slab_error *err)
 {
-    size_t size;
-    if (blosc_cbuffer_validate(job->input.bytes, job->input.size, &size) != 0)
+    size_t size, length = 0, block_size;
+    if (job->input.size >= BLOSC_MIN_HEADER_LENGTH)
+        blosc_cbuffer_sizes(job->input.bytes, &size, &length, &block_size);
+    if (blosc_cbuffer_validate(job->input.bytes, slab_min(length, job->input.size), &size) != 0)
         return h5_filter_fault(job, H5_DAMAGED, err);
     SLAB_TRY(h5_filter_output(job, size, err));
     int decoded = blosc_decompress_ctx(job->input.bytes, job->output->bytes, size, 1);

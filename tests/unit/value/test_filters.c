@@ -132,6 +132,25 @@ static void every_filter_restores_sound_chunks_and_refuses_damaged_ones(void **s
     assert_int_equal(for_each_child(*state, "filters.h5", check_group), 20);
 }
 
+/* The reference filters stop at the end of their stream. */
+static void bytes_after_a_stream_are_ignored(void **state)
+{
+    static const char *const names[] = {"deflate", "bzip2", "lz4", "bitshuffle_lz4", "blosc_lz4"};
+    for (size_t i = 0; i < SLAB_COUNT_OF(names); i++) {
+        slab_error err;
+        chunk c = open_chunk(*state, test_path("filters.h5/i4", names[i]));
+        assert_ok(undo_chunk(&c, c.stored->size, c.plain_size, &err));
+        uint64_t sound = last_result;
+        uint8_t padded[2048] = {0};
+        assert_true(c.stored->size < sizeof padded);
+        memcpy(padded, c.stored->bytes, c.stored->size);
+        assert_ok(undo(&c.pipeline, c.skipped, slab_cursor_over(padded, sizeof padded, 0),
+                       c.plain_size, &err));
+        assert_int_equal(last_result, sound);
+        close_chunk(&c);
+    }
+}
+
 static void an_unknown_filter_is_named(void **state)
 {
     slab_error err;
@@ -252,6 +271,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_filter_restores_sound_chunks_and_refuses_damaged_ones),
+        cmocka_unit_test(bytes_after_a_stream_are_ignored),
         cmocka_unit_test(an_unknown_filter_is_named),
         cmocka_unit_test(an_unknown_filter_that_was_skipped_is_harmless),
         cmocka_unit_test(a_bomb_stops_at_the_size_of_its_chunk),
