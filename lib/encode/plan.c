@@ -64,7 +64,8 @@ static inline const uint8_t *write_row(slab_chain *out, const slab_text_plan *pl
     }
 }
 
-const uint8_t *slab_write_members(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
+static const uint8_t *write_members(slab_chain *out, const slab_text_plan *plan,
+                                    const uint8_t *from)
 {
     return write_row(out, plan, from, NULL, 0, 0);
 }
@@ -152,8 +153,7 @@ static const uint8_t *write_table(slab_chain *out, const slab_text_plan *plan, c
 const uint8_t *slab_write_values(slab_chain *out, const slab_text_plan *plan, const uint8_t *from,
                                  uint64_t count, const char *separator)
 {
-    size_t columns =
-        plan->write == slab_write_members && count >= FEWEST_ROWS ? count_columns(plan) : 0;
+    size_t columns = plan->write == write_members && count >= FEWEST_ROWS ? count_columns(plan) : 0;
     slab_block *scratch = columns ? slab_block_new(columns * sizeof(slab_numerals)) : NULL;
     if (scratch)
         return write_table(out, plan, from, count, separator, scratch);
@@ -188,7 +188,7 @@ bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_l
                           slab_arena *arena)
 {
     size_t count = slab_count_parts(plan->type);
-    plan->write = slab_write_members;
+    plan->write = write_members;
     plan->parts = slab_arena_alloc(arena, count + 1, sizeof *plan->parts);
     if (!plan->parts)
         return false;

@@ -29,10 +29,14 @@ static size_t count_samples(const picture *image)
     return (size_t)image->width * image->height * image->channels;
 }
 
+static bool has_channels(const slab_shape *shape)
+{
+    return shape->rank == 3 && (shape->dims[2] == 3 || shape->dims[2] == 4);
+}
+
 static bool is_coloured(const slab_type *type, const slab_shape *shape)
 {
-    return type->number == SLAB_U8 && shape->rank == 3 &&
-           (shape->dims[2] == 3 || shape->dims[2] == 4);
+    return type->number == SLAB_U8 && has_channels(shape);
 }
 
 static bool wants_mask(const slab_type *type, const slab_shape *shape)
@@ -48,7 +52,12 @@ static slab_status check_selection(const slab_encoding *encoding, slab_error *er
         return slab_fail(err, SLAB_UNACCEPTABLE,
                          "png shows numbers, not %s values; ask for format=json",
                          slab_class_name(type->kind));
-    if (shape->rank != 2 && !is_coloured(type, shape))
+    if (has_channels(shape) && !is_coloured(type, shape))
+        return slab_fail(
+            err, SLAB_UNACCEPTABLE,
+            "png takes colours as uint8 only, which reduce= and dtype= never give; shrink "
+            "with select=::4,::4, or pick a frame or channel with select=0 or select=...,0");
+    if (shape->rank != 2 && !has_channels(shape))
         return slab_fail(err, SLAB_UNACCEPTABLE,
                          "png needs 2 axes, or height x width x 3 or 4 of uint8, and the selection "
                          "has %u; %s",
@@ -62,8 +71,10 @@ static slab_status check_selection(const slab_encoding *encoding, slab_error *er
     if (pixels > most)
         return slab_fail(err, SLAB_LIMIT,
                          "%" PRIu64 " x %" PRIu64 " pixels exceed the limit of %" PRIu64
-                         " cells; select less, or add reduce=mean&to=1024,1024",
-                         shape->dims[0], shape->dims[1], most);
+                         " cells; select less, or add %s",
+                         shape->dims[0], shape->dims[1], most,
+                         shape->rank == 2 ? "reduce=mean&to=1024,1024"
+                                          : "steps, as in select=::4,::4");
     return SLAB_OK;
 }
 

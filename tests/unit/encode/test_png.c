@@ -129,7 +129,9 @@ static void bad_pictures_are_refused(void **state)
     (void)state;
     slab_error err;
     trial run = png_of(NUMBER(F32), SHAPE(2, 2, 3), NULL);
-    assert_fails(run_trial(&run, &err), SLAB_UNACCEPTABLE, "select=");
+    assert_fails(run_trial(&run, &err), SLAB_UNACCEPTABLE, "shrink with select=::4,::4");
+    run.info.shape = SHAPE(2, 2, 5);
+    assert_fails(run_trial(&run, &err), SLAB_UNACCEPTABLE, "pick a frame with select=");
     run.info.shape = SHAPE(0, 2);
     assert_fails(run_trial(&run, &err), SLAB_UNACCEPTABLE, "empty");
     run.info.shape = SHAPE(10000, 10000);
