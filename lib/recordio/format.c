@@ -32,9 +32,11 @@ static record_object *new_object(slab_record_table *table, slab_kind kind, uint6
     record_object *made = malloc(sizeof *made);
     if (!made)
         return NULL;
-    *made = (record_object){
-        .base.object = {.kind = kind, .id = id, .notice = table->notice[0] ? table->notice : NULL},
-        .base.table = slab_retain(table)};
+    *made = (record_object){.base.object = {.kind = kind,
+                                            .id = id,
+                                            .notice = table->notice[0] ? table->notice : NULL,
+                                            .index_version = table->index_version},
+                            .base.table = slab_retain(table)};
     slab_ref_init(&made->base.object.ref, sizeof *made, destroy_object);
     return made;
 }

@@ -162,6 +162,7 @@ static slab_status read_index(slab_session *session, const slab_file *index, sla
                               slab_record_table *table, slab_error *err)
 {
     table->index_serial = index->serial;
+    table->index_version = index->version;
     snprintf(table->index_name, sizeof table->index_name, "%s", basename(index->path));
     slab_status status = slab_index_read(session, &index->source, &table->index, err);
     if (status == SLAB_CORRUPT) {

@@ -15,8 +15,8 @@ typedef struct {
     slab_ref ref;
     uint64_t rows;
     uint64_t file_size, file_version;
-    uint64_t index_serial; /* of the index file, or 0 if there is none */
-    char notice[256];      /* may be empty */
+    uint64_t index_serial, index_version; /* of the index file, or 0 if there is none */
+    char notice[256];                     /* may be empty */
     bool has_images;
     _Atomic uint64_t label_width; /* 0 until it is known */
 

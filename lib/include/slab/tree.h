@@ -92,6 +92,7 @@ typedef struct {
     const uint8_t *fill; /* one element in bin form, or NULL */
     const char *notice;  /* a flaw that leaves the rest readable, or NULL */
     bool cut_short; /* that flaw hides any further rows, so the true length of axis 0 is unknown */
+    uint64_t index_version; /* of a second file that decides what its rows are, or 0 */
 } slab_object;
 
 typedef struct slab_file slab_file;
