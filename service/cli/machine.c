@@ -104,7 +104,7 @@ uint64_t cli_raise_descriptor_limit(void)
  * many arenas. The library pools large blocks itself. */
 void cli_tune_allocator(unsigned threads)
 {
-    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
     mallopt(M_ARENA_MAX, 2 * (int)threads);
 }
