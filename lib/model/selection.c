@@ -161,8 +161,9 @@ static slab_status parse_select(parser *p, slab_selection *out)
 /* Rows that continue the previous item join it, so that they are read together. */
 static void append_rows(slab_selection *out, slab_slice rows)
 {
-    slab_slice *last = out->row_count ? &out->rows[out->row_count - 1] : NULL;
-    if (last && last->step == 1 && rows.step == 1 && last->start + last->count == rows.start)
+    slab_slice *last = &out->rows[out->row_count ? out->row_count - 1 : 0];
+    if (out->row_count && last->step == 1 && rows.step == 1 &&
+        last->start + last->count == rows.start)
         last->count += rows.count;
     else
         out->rows[out->row_count++] = rows;
