@@ -3,6 +3,7 @@
 
 #include "hdf5/storage/external.h"
 #include "hdf5/storage/virtual/mapping.h"
+#include "slab/parameter.h"
 
 #include <stdlib.h>
 
@@ -212,14 +213,14 @@ static slab_status parse_position(const slab_object *dataset, const char *text, 
                                   slab_error *err)
 {
     for (unsigned axis = 0; axis < dataset->shape.rank; axis++) {
-        size_t digits = strspn(text, "0123456789");
-        uint64_t offset = strtoull(text, NULL, 10);
+        uint64_t offset;
+        const char *after = slab_read_digits(text, &offset);
         char end = axis + 1 < dataset->shape.rank ? ',' : '\0';
-        if (!digits || text[digits] != end || offset > INT64_MAX || offset % dataset->chunks[axis])
+        if (after == text || *after != end || offset > INT64_MAX || offset % dataset->chunks[axis])
             return slab_fail(err, SLAB_INVALID,
                              "from= takes the offset of a chunk, with commas between its axes");
         out[axis] = offset / dataset->chunks[axis];
-        text += digits + 1;
+        text = after + 1;
     }
     return SLAB_OK;
 }

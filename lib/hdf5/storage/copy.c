@@ -2,8 +2,6 @@
 
 #include "base/checked.h"
 
-enum { LONGEST_FILL_COPY = 16 << 10 }; /* keeps what is being repeated in the nearest cache */
-
 void h5_target_dense(const slab_box *box, size_t size, uint8_t *bytes, h5_target *out)
 {
     out->bytes = bytes;
@@ -104,25 +102,12 @@ void h5_scatter(const slab_box *box, size_t size, const uint8_t *from, const h5_
     h5_copy(&pattern, from, target->bytes);
 }
 
-static void fill_run(const uint8_t *value, size_t size, uint8_t *to, size_t length)
-{
-    if (!value) {
-        memset(to, 0, length);
-        return;
-    }
-    memcpy(to, value, size);
-    for (size_t done = size, step = size; done < length; done += step) {
-        step = done <= LONGEST_FILL_COPY ? done : step;
-        memcpy(to + done, to, slab_min(step, length - done));
-    }
-}
-
 /* The first run is built, and the others are copies of it. */
 void h5_fill(const h5_pattern *pattern, const uint8_t *value, size_t size, uint8_t *to)
 {
     h5_pattern copies;
     h5_pattern_start(&copies, pattern->size);
-    fill_run(value, size, to, pattern->size);
+    slab_repeat_value(value, size, to, pattern->size);
     for (; copies.depth < pattern->depth; copies.depth++) {
         const h5_loop *loop = &pattern->loops[copies.depth];
         h5_loop *last = &copies.loops[copies.depth];
