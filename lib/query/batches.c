@@ -67,6 +67,16 @@ void slab_batches_clear(slab_batches *batches)
     batches->loan = 0;
 }
 
+bool slab_batches_unstage(slab_batches *batches)
+{
+    if (!batches->loan)
+        return false;
+    batches->next = batches->staged_at;
+    batches->unread += batches->staged.count;
+    slab_batches_clear(batches);
+    return true;
+}
+
 /* One box of a row list. */
 typedef struct {
     slab_position from;
@@ -248,6 +258,7 @@ static slab_status hand_out(slab_batches *batches, uint64_t most, slab_batch *ou
     slab_chain *staged = &batches->staged.bytes;
     out->count = slab_min(most, batches->staged.count);
     batches->staged.count -= out->count;
+    batches->staged_at.element += out->count;
     uint64_t size = out->count * batches->type->size;
     if (batches->staged.count || !batches->loan) {
         for (const slab_span *span = staged->spans; out->bytes.length < size && !out->bytes.failed;
@@ -274,6 +285,7 @@ slab_status slab_batches_next(slab_batches *batches, uint64_t allowance, slab_ba
     uint64_t planned = plan(batches, slab_min(most, batches->unread));
     if (!batches->loan)
         return planned ? read_batch(batches, planned, out, err) : SLAB_OK;
+    batches->staged_at = batches->next;
     SLAB_TRY(read_batch(batches, planned, &batches->staged, err));
     return hand_out(batches, most, out, err);
 }

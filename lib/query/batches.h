@@ -23,6 +23,7 @@ typedef struct {
     uint64_t unread;
     uint64_t weight;   /* bytes in an element: a running guess where it varies */
     slab_batch staged; /* read, and not yet handed out */
+    slab_position staged_at;
     uint64_t loan;
     bool impatient; /* never waits for memory, since its owner holds some already */
 } slab_batches;
@@ -40,6 +41,8 @@ void slab_batches_replace(slab_batches *batches, const slab_type *type, slab_bat
 slab_status slab_batches_next(slab_batches *batches, uint64_t allowance, slab_batch *out,
                               slab_error *err);
 uint64_t slab_batches_left(const slab_batches *batches);
+/* Forgets a borrowed band, whose rest is then read again. False if there is none. */
+bool slab_batches_unstage(slab_batches *batches);
 void slab_batches_clear(slab_batches *batches);
 
 #endif

@@ -215,6 +215,16 @@ bool slab_stream_starved(const slab_stream *stream)
     return stream->starved;
 }
 
+bool slab_stream_shed(slab_stream *stream)
+{
+    return slab_batches_unstage(&stream->batches);
+}
+
+bool slab_stream_hoards(const slab_stream *stream)
+{
+    return stream->loan != 0;
+}
+
 static bool is_computed(const slab_stream *stream)
 {
     return stream->reduction || stream->query.pad_to;

@@ -60,6 +60,11 @@ slab_status slab_stream_next(slab_stream *stream, size_t allowance, slab_chain *
 slab_status slab_stream_pull(slab_stream *stream, slab_chain *into, slab_error *err);
 /* Whether the last piece was empty because other streams hold the memory: ask again later. */
 bool slab_stream_starved(const slab_stream *stream);
+/* Gives back the memory that it can do without, at the cost of decoding some chunks again. False if
+ * there is none. Pieces that it has given may still share that memory. */
+bool slab_stream_shed(slab_stream *stream);
+/* Whether it holds a whole result in memory that it cannot shed, and that others may wait for. */
+bool slab_stream_hoards(const slab_stream *stream);
 bool slab_stream_done(const slab_stream *stream);
 
 /* The whole reply at once. */
