@@ -55,9 +55,10 @@ int slab_catalog_stat(const slab_catalog *catalog, int at, const char *path, str
 
 /* file.c */
 
-/* The current version of the file or folder, from the table of open files if it is there. */
+/* The current version of the file or folder, from the table of open files if it is there. What was
+ * opened after `since` is recent enough, however shortly before that it changed. */
 slab_status slab_file_at(slab_catalog *catalog, slab_place *place, slab_open_mode mode,
-                         slab_file **out, slab_error *err);
+                         uint64_t since, slab_file **out, slab_error *err);
 slab_status slab_file_in_memory(slab_catalog *catalog, const void *bytes, size_t size,
                                 slab_file **out, slab_error *err);
 /* Whether the path leads into an open file, so that the kernel can walk it from memory. */

@@ -201,6 +201,11 @@ static bool is_secret(const slab_catalog *catalog, const struct statx *about)
     return false;
 }
 
+static slab_status refuse_replaced(slab_error *err)
+{
+    return slab_fail(err, SLAB_BUSY, "it was replaced while being opened; try again");
+}
+
 slab_status slab_place_open(const slab_catalog *catalog, slab_place *place, int *fd,
                             slab_error *err)
 {
@@ -208,12 +213,12 @@ slab_status slab_place_open(const slab_catalog *catalog, slab_place *place, int 
     unsigned kind = place->about.stx_mode & S_IFMT;
     *fd = open_beneath(catalog, place->path);
     if (*fd < 0)
-        return fail_to_reach(err);
+        return errno == ELOOP || errno == ENOTDIR ? refuse_replaced(err) : fail_to_reach(err);
     slab_status status = SLAB_OK;
     if (slab_catalog_stat(catalog, *fd, "", &place->about) != 0)
         status = fail_to_reach(err);
     else if ((place->about.stx_mode & S_IFMT) != kind)
-        status = slab_fail(err, SLAB_BUSY, "it was replaced while being opened; try again");
+        status = refuse_replaced(err);
     else if (is_secret(catalog, &place->about))
         status = refuse_outside(err);
     if (status != SLAB_OK) {

@@ -1,11 +1,12 @@
 /* The table of open files, and telling when one has changed.
  *
  * Timestamps move in ticks, so a file can change twice with the same ones. What was read within a
- * tick of a change is never reused. What was read within two seconds of one, the tick of the
- * coarsest file systems, is read again once they have passed. */
+ * tick of a change serves only the requests that were already there. What was read within two
+ * seconds of one, the tick of the coarsest file systems, is read again once they have passed. */
 #include "catalog/catalog.h"
 
 #include "base/checked.h"
+#include "slab/effort.h"
 #include "slab/hash.h"
 
 #include <errno.h>
@@ -24,6 +25,7 @@ typedef struct {
     slab_file file;
     slab_catalog *catalog;
     struct statx about;
+    uint64_t opened_at;
     bool settled, within_tick; /* when it was opened */
     char path[];
 } open_file;
@@ -72,10 +74,11 @@ static bool same_inode(const struct statx *a, const struct statx *b)
            a->stx_dev_minor == b->stx_dev_minor;
 }
 
-static bool is_current(const open_file *known, const struct statx *now)
+static bool is_current(const open_file *known, const struct statx *now, uint64_t since)
 {
     return same_inode(&known->about, now) && known->file.version == slab_version_of(now) &&
-           (known->settled || (!known->within_tick && !slab_is_settled(now)));
+           (known->settled || known->opened_at > since ||
+            (!known->within_tick && !slab_is_settled(now)));
 }
 
 int slab_file_descriptor(const slab_file *file)
@@ -120,7 +123,7 @@ bool slab_file_outdated(const slab_file *file)
     const slab_catalog *catalog = details(file)->catalog;
     struct statx now;
     return slab_catalog_stat(catalog, catalog->root, file->path, &now) != 0 ||
-           !is_current(details(file), &now);
+           !is_current(details(file), &now, UINT64_MAX);
 }
 
 static bool is_gone(const void *value)
@@ -197,6 +200,7 @@ static slab_status open_format(open_file *made, const open_file *previous, slab_
 
 static slab_status open_place(open_file *made, slab_place *place, slab_error *err)
 {
+    made->opened_at = slab_now();
     SLAB_TRY(slab_place_open(made->catalog, place, &made->file.source.fd, err));
     made->about = place->about;
     made->file.source.size = place->about.stx_size;
@@ -217,11 +221,11 @@ static slab_status hand_over(open_file *made, slab_status status, slab_file **ou
 }
 
 slab_status slab_file_at(slab_catalog *catalog, slab_place *place, slab_open_mode mode,
-                         slab_file **out, slab_error *err)
+                         uint64_t since, slab_file **out, slab_error *err)
 {
     slab_key key = {.number = mode, .name = place->path, .name_size = place->length};
     open_file *known = slab_cache_peek(catalog->files, &key);
-    if (known && is_current(known, &place->about))
+    if (known && is_current(known, &place->about, since))
         return hand_over(known, SLAB_OK, out);
 
     open_file *made = new_file(catalog, place->path);

@@ -20,6 +20,7 @@ struct slab_session {
     slab_catalog *catalog;
     atomic_bool cancelled;
     _Atomic uint64_t deadline;
+    uint64_t start;
     pthread_mutex_t lock; /* guards the rest */
     sighting *slots;      /* open addressing, at most half full */
     size_t slot_count, used, pinned, next_unpinned;
@@ -36,6 +37,7 @@ slab_session *slab_session_new(slab_catalog *catalog)
         return NULL;
     memset(session, 0, offsetof(slab_session, pinned_names));
     session->catalog = catalog;
+    session->start = UINT64_MAX;
     pthread_mutex_init(&session->lock, NULL);
     session->slots = session->first_slots;
     session->slot_count = FIRST_SLOTS;
@@ -72,6 +74,11 @@ void slab_session_cancel(slab_session *session)
 void slab_session_set_deadline(slab_session *session, uint64_t deadline)
 {
     session->deadline = deadline;
+}
+
+void slab_session_set_start(slab_session *session, uint64_t start)
+{
+    session->start = start;
 }
 
 slab_status slab_session_check(slab_session *session, slab_error *err)
@@ -184,7 +191,7 @@ slab_status slab_session_open(slab_session *session, const char **path, slab_ope
     slab_place place;
     slab_status status = slab_place_walk(session->catalog, path, &place, err);
     if (status == SLAB_OK)
-        status = slab_file_at(session->catalog, &place, mode, &file, err);
+        status = slab_file_at(session->catalog, &place, mode, session->start, &file, err);
     if (slab_is_transient(status))
         return status;
 

@@ -55,6 +55,9 @@ const slab_options *slab_session_options(const slab_session *session);
 void slab_session_cancel(slab_session *session);
 /* In slab_now's terms; 0 for none. */
 void slab_session_set_deadline(slab_session *session, uint64_t deadline);
+/* When the request was made, in slab_now's terms. A file that has only just changed is opened
+ * afresh for each session, unless another has opened it since this time. */
+void slab_session_set_start(slab_session *session, uint64_t start);
 /* Fails once cancelled, late or out of effort. Long loops call it. */
 slab_status slab_session_check(slab_session *session, slab_error *err);
 /* Call it with the outcome of reading, before trusting that. Gives `status` back, or SLAB_BUSY if a
