@@ -10,8 +10,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* Network threads, which answer small requests themselves, overtake the workers. */
-enum { WORKER_NICENESS = 5 };
 enum { SWEEP_SECONDS = 5 };
 enum { FIXED_DESCRIPTORS = 24, DESCRIPTORS_PER_THREAD = 8, LARGEST_EARLY_TABLE = 16384 };
 
@@ -145,7 +143,7 @@ static int serve(cli_settings settings)
 
     slab_error err;
     slab_status status =
-        slab_pool_new(settings.http.threads, WORKER_NICENESS, &settings.catalog.pool, &err);
+        slab_pool_new(settings.http.threads, HTTP_WORKER_NICENESS, &settings.catalog.pool, &err);
     if (status == SLAB_OK)
         status = serve_until_stopped(&settings, &signals, &err);
     slab_pool_free(settings.catalog.pool);

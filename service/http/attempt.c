@@ -54,30 +54,38 @@ static slab_status produce_first(http_exchange *exchange, slab_error *err)
     return SLAB_OK;
 }
 
+/* A stream checks its files after each piece, so a reply that takes none must do that itself. */
+static slab_status check_files(http_exchange *exchange, slab_error *err)
+{
+    return slab_session_conclude(exchange->request.session, SLAB_OK, err);
+}
+
 static slab_status start_stream(http_exchange *exchange, slab_error *err)
 {
     const slab_extent *extent = slab_stream_extent(exchange->reply.stream);
-    if (exchange->head && exchange->length != SLAB_UNKNOWN_LENGTH) {
+    if (exchange->head && exchange->length != SLAB_UNKNOWN_LENGTH)
         exchange->body = HTTP_BODILESS;
-        return SLAB_OK;
-    }
-    if (!extent || extent->size < SMALLEST_SENDFILE || exchange->loop->server->config->tls_cert ||
-        !slab_extent_is_resident(extent))
+    else if (extent && extent->size >= SMALLEST_SENDFILE &&
+             !exchange->loop->server->config->tls_cert && slab_extent_is_resident(extent))
+        exchange->body = HTTP_FILE;
+    else
         return produce_first(exchange, err);
-    exchange->body = HTTP_FILE;
+    return check_files(exchange, err);
+}
+
+static slab_status start_document(http_exchange *exchange, slab_error *err)
+{
+    if (exchange->gzip.on)
+        SLAB_TRY(http_gzip_piece(&exchange->gzip, exchange->loop->server->bulk,
+                                 &exchange->current.bytes, true, err));
+    if (!http_admit_document(exchange))
+        exchange->phase = HTTP_STARVED;
     return SLAB_OK;
 }
 
 static slab_status start_body(http_exchange *exchange, slab_error *err)
 {
-    http_server *server = exchange->loop->server;
-    slab_stream *stream = exchange->reply.stream;
-    if (stream) {
-        SLAB_TRY(start_stream(exchange, err));
-    } else if (exchange->gzip.on) {
-        SLAB_TRY(
-            http_gzip_piece(&exchange->gzip, server->bulk, &exchange->current.bytes, true, err));
-    }
+    SLAB_TRY(exchange->reply.stream ? start_stream(exchange, err) : start_document(exchange, err));
     if (exchange->body == HTTP_WHOLE)
         exchange->length = exchange->current.bytes.length;
     if (exchange->length == SLAB_UNKNOWN_LENGTH && exchange->old_protocol &&
@@ -111,6 +119,10 @@ static slab_status run(http_exchange *exchange, slab_error *err)
 {
     api_reply *reply = &exchange->reply;
     SLAB_TRY(slab_session_check(exchange->request.session, err));
+    if (exchange->large_document && http_pieces_are_crowded(exchange->loop->server)) {
+        exchange->phase = HTTP_STARVED;
+        return SLAB_OK;
+    }
     SLAB_TRY(api_handle(&exchange->request, reply, err));
     if (should_wait(exchange)) {
         exchange->phase = HTTP_WAITING;
@@ -124,28 +136,33 @@ static slab_status run(http_exchange *exchange, slab_error *err)
     if (reply->stream)
         exchange->length =
             exchange->gzip.on ? SLAB_UNKNOWN_LENGTH : slab_stream_about(reply->stream)->length;
-    return http_apply_conditions(exchange) ? start_body(exchange, err) : SLAB_OK;
+    return http_apply_conditions(exchange) ? start_body(exchange, err) : check_files(exchange, err);
+}
+
+/* Running out of time is the request's own fault only if it hardly queued. */
+static slab_status run_in_time(http_exchange *exchange, slab_error *err)
+{
+    slab_session *session = exchange->request.session;
+    uint64_t limit = SECONDS(exchange->loop->server->config->first_byte_seconds);
+    uint64_t queued = exchange->tried ? slab_now() - exchange->asked : 0;
+    exchange->tried = true;
+    slab_session_set_start(session, exchange->asked);
+    slab_session_set_deadline(session, exchange->asked + limit);
+    slab_status status = run(exchange, err);
+    slab_session_set_deadline(session, 0);
+    if (status == SLAB_TIMEOUT && queued > limit / 4)
+        return slab_fail(err, SLAB_BUSY, "the server is overloaded; try again");
+    return status;
 }
 
 void http_attempt(http_exchange *exchange, uint64_t nanoseconds, bool may_wait)
 {
-    slab_session *session = exchange->request.session;
-    uint64_t deadline =
-        exchange->asked + SECONDS(exchange->loop->server->config->first_byte_seconds);
     slab_error err;
-    slab_status status;
-    if (exchange->tried && slab_now() > deadline) {
-        status = slab_fail(&err, SLAB_BUSY, "the server is overloaded; try again");
-    } else {
-        exchange->tried = true;
-        slab_session_set_deadline(session, deadline);
-        if (nanoseconds)
-            slab_effort_begin(nanoseconds, may_wait);
-        status = run(exchange, &err);
-        if (nanoseconds && slab_effort_end())
-            status = SLAB_DEFERRED;
-        slab_session_set_deadline(session, 0);
-    }
+    if (nanoseconds)
+        slab_effort_begin(nanoseconds, may_wait);
+    slab_status status = run_in_time(exchange, &err);
+    if (nanoseconds && slab_effort_end())
+        status = SLAB_DEFERRED;
     if (status != SLAB_OK || exchange->phase != HTTP_READY)
         http_discard(exchange);
     if (status == SLAB_DEFERRED) {

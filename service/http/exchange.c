@@ -1,16 +1,21 @@
 /* The life of one request, as its loop sees it.
  *
- * It is tried on the loop first, then on the quick pool, then on the bulk pool, each with more
- * time than the last. While a piece of the body is being sent, a job makes the next. */
+ * It is tried on the loop first, then on the quick pool, then on the slow pool, each with more
+ * time than the last. While a piece of the body is being sent, the bulk pool makes the next. */
 #include "http/http.h"
 
 #include "ops/metrics.h"
 #include "slab/effort.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #define LOOP_NANOSECONDS 400000
 #define QUICK_NANOSECONDS MILLISECONDS(10)
+#define PROMPT_NANOSECONDS MILLISECONDS(50)
+#define DOUBT_NANOSECONDS SECONDS(1)
+
+enum { PROVEN_BYTES = 8 << 20 };
 
 void *http_exchange_begin(void *loop, const char *target, struct MHD_Connection *connection)
 {
@@ -43,9 +48,19 @@ static void leave_queues(http_exchange *exchange)
     if (exchange->queued) {
         exchange->queued = false;
         TAILQ_REMOVE(&exchange->loop->starved, exchange, in_queue);
+        exchange->loop->server->starved--;
         ops_metrics_adjust(OPS_QUEUED, -1);
     }
     http_vigil_leave(exchange);
+}
+
+/* On resuming, version 0.9.75 reads before it calls the handler, and drops a client that has
+ * finished sending. It calls the handler first for a connection with a timeout of its own. */
+static void set_own_timeout(http_exchange *exchange, bool own)
+{
+    exchange->own_timeout = own;
+    MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              exchange->loop->server->config->idle_seconds + own);
 }
 
 static void resume(http_exchange *exchange)
@@ -55,6 +70,8 @@ static void resume(http_exchange *exchange)
         return;
     exchange->suspended = false;
     TAILQ_REMOVE(&exchange->loop->suspended, exchange, among_suspended);
+    if (exchange->phase != HTTP_SENDING)
+        set_own_timeout(exchange, true);
     MHD_resume_connection(exchange->connection);
 }
 
@@ -62,6 +79,7 @@ static void queue_for_memory(http_exchange *exchange)
 {
     exchange->queued = true;
     TAILQ_INSERT_TAIL(&exchange->loop->starved, exchange, in_queue);
+    exchange->loop->server->starved++;
     ops_metrics_adjust(OPS_QUEUED, 1);
 }
 
@@ -79,6 +97,20 @@ void http_exchange_abandon(http_exchange *exchange)
         slab_session_cancel(exchange->request.session);
     else
         resume(exchange);
+}
+
+/* A client that has only finished sending, as `nc -N` does, looks like one that has left, until
+ * something is sent to it. So one that closes right after its request, or during the reply, has the
+ * benefit of the doubt for a while. */
+bool http_exchange_is_deserted(http_exchange *exchange, short events, uint64_t now)
+{
+    if (!events)
+        exchange->lingered |= now > exchange->started + PROMPT_NANOSECONDS;
+    if (events != POLLRDHUP)
+        return events != 0;
+    if (exchange->vigil || (exchange->lingered && !exchange->holding))
+        return true;
+    return now > exchange->last_sent + DOUBT_NANOSECONDS;
 }
 
 static void start_job(http_exchange *exchange, slab_pool *pool, void (*work)(void *),
@@ -113,7 +145,7 @@ static void finish_attempt(void *context)
     http_exchange *exchange = context;
     exchange->working = false;
     if (exchange->phase == HTTP_DEFERRED && !exchange->abandoned && renew_session(exchange))
-        start_job(exchange, exchange->loop->server->bulk, attempt_on_worker, finish_attempt);
+        start_job(exchange, exchange->loop->server->slow, attempt_on_worker, finish_attempt);
     else
         resume(exchange);
 }
@@ -163,7 +195,7 @@ static void arrive(http_exchange *exchange, const char *method, const char *vers
     exchange->method = method;
     exchange->head = strcmp(method, "HEAD") == 0;
     exchange->old_protocol = strcmp(version, "HTTP/1.0") == 0;
-    exchange->started = exchange->asked = slab_now();
+    exchange->started = exchange->asked = exchange->last_sent = slab_now();
     exchange->loop->active++;
     exchange->phase = HTTP_UNTRIED;
     if (!http_admit(exchange))
@@ -180,6 +212,8 @@ enum MHD_Result http_exchange_handle(void *loop, struct MHD_Connection *connecti
     http_exchange *exchange = *context;
     if (!exchange || exchange->abandoned || ((http_loop *)loop)->server->aborting)
         return MHD_NO;
+    if (exchange->own_timeout)
+        set_own_timeout(exchange, false);
     bool first_call = !exchange->begun;
     exchange->begun = true;
     if (*upload_size || (first_call && http_method_is_allowed(method))) {
@@ -202,12 +236,21 @@ static void finish_piece(void *context)
 {
     http_exchange *exchange = context;
     exchange->working = false;
+    if (exchange->awaits_turn)
+        exchange->turn_began = slab_now();
+    exchange->awaits_turn = exchange->hungry;
     if (!exchange->connection)
         destroy(exchange);
     else if (exchange->suspended && exchange->hungry && !exchange->abandoned)
         queue_for_memory(exchange);
     else
         resume(exchange);
+}
+
+static void order_piece(http_exchange *exchange)
+{
+    exchange->proven = exchange->sent > PROVEN_BYTES;
+    start_job(exchange, exchange->loop->server->bulk, produce_on_worker, finish_piece);
 }
 
 ssize_t http_exchange_read(void *context, uint64_t position, char *to, size_t size)
@@ -217,21 +260,20 @@ ssize_t http_exchange_read(void *context, uint64_t position, char *to, size_t si
     http_server *server = exchange->loop->server;
     if (exchange->abandoned || server->aborting)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    size_t count = slab_chain_read(&exchange->current.bytes, to, size);
-    if (!count)
-        http_piece_clear(server, &exchange->current);
-    if (!count && !exchange->working) {
+    if (!exchange->current.bytes.length && !exchange->working) {
         exchange->current = exchange->ahead;
         exchange->ahead = (http_piece){0};
-        count = slab_chain_read(&exchange->current.bytes, to, size);
     }
+    size_t count = http_piece_take(server, &exchange->current, to, size);
     if (!exchange->working && exchange->ended && !count)
         return exchange->broken ? MHD_CONTENT_READER_END_WITH_ERROR
                                 : MHD_CONTENT_READER_END_OF_STREAM;
     if (!exchange->working && !exchange->ended && !exchange->ahead.bytes.length &&
-        !(count && exchange->hungry))
-        start_job(exchange, server->bulk, produce_on_worker, finish_piece);
-    if (!count)
+        (!count || http_may_work_ahead(exchange)))
+        order_piece(exchange);
+    if (count)
+        exchange->last_sent = slab_now();
+    else
         suspend(exchange);
     exchange->sent += count;
     return (ssize_t)count;
@@ -267,6 +309,7 @@ void http_exchange_end(void *loop, struct MHD_Connection *connection, void **con
         exchange->loop->active--;
     }
     http_guard_leave(exchange);
+    http_holders_leave(exchange);
     exchange->connection = NULL;
     if (exchange->working)
         slab_session_cancel(exchange->request.session);

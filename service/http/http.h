@@ -25,14 +25,15 @@ typedef TAILQ_HEAD(http_exchanges, http_exchange) http_exchanges;
 struct http_server {
     const http_config *config;
     slab_catalog *catalog;
-    slab_pool *quick, *bulk; /* for what waits on a disk but is short, and for the rest */
+    slab_pool *quick, *slow; /* for attempts with a limit on their time, and without */
+    slab_pool *bulk;         /* for later pieces, which thus never queue behind a long attempt */
     ops_tokens *tokens;
     ops_access_log *log;
     struct http_listener *listener;
     bool loopback;
     char url[1024];
     atomic_bool draining, aborting;
-    atomic_uint connections, roomy_connections, waiters;
+    atomic_uint connections, roomy_connections, waiters, starved;
     _Atomic uint64_t piece_bytes; /* in replies that wait for their sockets */
     unsigned loop_count;
     http_loop *loops;
@@ -53,6 +54,13 @@ typedef struct http_job {
  * request. A long `rows` list needs a large one, which thousands of connections cannot afford. */
 typedef enum { HTTP_LEAN, HTTP_ROOMY, HTTP_TIERS } http_tier;
 
+/* One job that checks all of a loop's vigils. */
+typedef struct {
+    http_job job;
+    struct http_vigil *first; /* NULL between rounds */
+    uint64_t began;
+} http_round;
+
 struct http_loop {
     http_server *server;
     pthread_t thread;
@@ -62,9 +70,10 @@ struct http_loop {
     atomic_uint connections;   /* those, and the ones in the mailbox */
     atomic_uint active;        /* requests being answered */
     unsigned jobs;
-    uint64_t next_tick;
-    http_exchanges suspended, starved;
+    uint64_t next_tick, next_relief;
+    http_exchanges suspended, starved, holders;
     LIST_HEAD(, http_vigil) vigils;
+    http_round round;
     TAILQ_HEAD(, http_guard) guards;
     pthread_mutex_t lock; /* guards the mailbox */
     STAILQ_HEAD(, http_job) mailbox;
@@ -108,7 +117,7 @@ slab_status http_gzip_piece(http_gzip_state *state, slab_pool *pool, slab_chain 
 /* Bytes of the body, and their share of the server's `piece_bytes`. */
 typedef struct {
     slab_chain bytes;
-    uint64_t charged;
+    uint64_t charged, taken;
 } http_piece;
 
 typedef enum {
@@ -132,12 +141,16 @@ struct http_exchange {
     /* The loop's alone. */
     http_loop *loop;
     struct MHD_Connection *connection; /* NULL once it has closed */
-    bool begun, suspended, working, abandoned;
-    bool queued; /* among the loop's starved */
-    uint64_t sent;
+    bool begun, suspended, working, abandoned, own_timeout;
+    bool queued, holding; /* among the loop's starved; among its holders */
+    bool lingered;        /* the client's side stayed open for a while after the request */
+    bool awaits_turn;     /* with borrowed memory, which its next piece then begins */
+    uint64_t sent, last_sent;
+    uint64_t turn_began;
     struct http_vigil *vigil;
     struct http_guard *guard;
-    TAILQ_ENTRY(http_exchange) among_suspended, among_senders, in_queue; /* starved, or a vigil's */
+    TAILQ_ENTRY(http_exchange) among_suspended, among_senders, among_holders;
+    TAILQ_ENTRY(http_exchange) in_queue; /* starved, or a vigil's */
 
     /* Fixed on arrival; the pointers are the connection's. */
     int socket;
@@ -152,7 +165,9 @@ struct http_exchange {
     slab_pool *pool;
     http_phase phase;
     bool tried;
-    uint64_t asked; /* when it arrived or last woke */
+    bool large_document; /* its body is one, so it is no use to try without room */
+    bool proven;         /* the client has taken more than sockets can buffer */
+    uint64_t asked;      /* when it arrived or last woke */
     uint64_t wait_until;
     api_request request;
     api_reply reply;
@@ -179,6 +194,8 @@ ssize_t http_exchange_read(void *exchange, uint64_t position, char *to, size_t s
 void http_exchange_retry(http_exchange *exchange);
 /* Stops the work of a suspended exchange, and closes its connection. */
 void http_exchange_abandon(http_exchange *exchange);
+/* Whether the client of a suspended exchange is gone, going by what poll says of its socket. */
+bool http_exchange_is_deserted(http_exchange *exchange, short events, uint64_t now);
 
 /* access.c */
 
@@ -204,7 +221,23 @@ void http_discard(http_exchange *exchange);
 
 /* Appends the stream's next piece, or sets `hungry`. */
 slab_status http_piece_produce(http_exchange *exchange, http_piece *piece, slab_error *err);
+/* Copies its next bytes, and clears it once they are the last. */
+size_t http_piece_take(http_server *server, http_piece *piece, void *to, size_t size);
+/* Makes it a copy that shares no memory. */
+void http_piece_detach(http_server *server, http_piece *piece);
 void http_piece_clear(http_server *server, http_piece *piece);
+/* Whether there is memory to make a piece before the socket asks for it. */
+bool http_may_work_ahead(const http_exchange *exchange);
+/* Counts `current`, a body that a handler made whole. False if it is large and there is no room. */
+bool http_admit_document(http_exchange *exchange);
+bool http_pieces_are_crowded(const http_server *server);
+
+/* holders.c: replies that keep memory while they are sent. */
+
+void http_holders_join(http_exchange *exchange);
+void http_holders_leave(http_exchange *exchange);
+/* Frees memory for the starved, if there are any. */
+void http_holders_tick(http_loop *loop, uint64_t now);
 
 /* conditional.c */
 

@@ -1,5 +1,5 @@
 /* The listening socket, and the thread that deals its connections out to the loops. It holds each
- * one until its first bytes show which tier it needs. */
+ * one until its first bytes show which tier it needs, so a silent one costs next to nothing. */
 #include "http/http.h"
 
 #include "ops/metrics.h"
@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -17,7 +18,9 @@ enum {
     ALWAYS_ROOMY = 8, /* connections: a browser's, or a script's */
     MOST_ROOMY = 128,
     PEEKED_BYTES = 4096,
-    PATIENCE_MILLISECONDS = 1000,
+    CROWD = 256, /* connections */
+    UNSENT_IN_A_CROWD = 64 << 10,
+    PATIENCE_MILLISECONDS = 1000, /* with a surplus connection */
     BACKOFF_MICROSECONDS = 10000,
     EVENTS = 64,
 };
@@ -30,13 +33,15 @@ typedef struct arrival {
     TAILQ_ENTRY(arrival) by_age;
 } arrival;
 
+typedef TAILQ_HEAD(arrivals, arrival) arrivals;
+
 typedef struct http_listener {
     http_server *server;
     int socket, stop, epoll;
     bool running;
     pthread_t thread;
     unsigned surplus;
-    TAILQ_HEAD(, arrival) arrivals;
+    arrivals welcome, unwelcome;
 } listener;
 
 bool http_is_loopback(const struct sockaddr *address)
@@ -93,7 +98,8 @@ slab_status http_listen(http_server *server, slab_error *err)
     if (!self)
         return slab_no_memory(err);
     *self = (listener){.server = server, .socket = -1, .stop = -1, .epoll = -1};
-    TAILQ_INIT(&self->arrivals);
+    TAILQ_INIT(&self->welcome);
+    TAILQ_INIT(&self->unwelcome);
     struct addrinfo *found;
     SLAB_TRY(resolve(server->config->listen, &found, err));
     const struct addrinfo *address = found; /* for `localhost`, IPv4 reaches the most clients */
@@ -116,8 +122,16 @@ static bool needs_room(const http_server *server, int socket)
     return size > 0 && (server->config->tls_cert || (size > 512 && !memchr(start, '\n', size)));
 }
 
+/* Left alone, the kernel takes megabytes for each client that does not read. */
+static void limit_unsent(int socket)
+{
+    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_IN_A_CROWD}, sizeof(int));
+}
+
 static void deal(http_server *server, const arrival *new)
 {
+    if (server->connections > CROWD)
+        limit_unsent(new->socket);
     http_loop *idlest = server->loops;
     for (http_loop *loop = server->loops; loop < server->loops + server->loop_count; loop++)
         if (loop->connections < idlest->connections)
@@ -140,10 +154,15 @@ static void turn_away(const http_server *server, int socket)
     ops_metrics_record(NULL, 503, 0, 0);
 }
 
+static arrivals *queue_of(listener *self, const arrival *new)
+{
+    return new->surplus ? &self->unwelcome : &self->welcome;
+}
+
 static void pass_on(listener *self, arrival *new)
 {
     epoll_ctl(self->epoll, EPOLL_CTL_DEL, new->socket, NULL);
-    TAILQ_REMOVE(&self->arrivals, new, by_age);
+    TAILQ_REMOVE(queue_of(self, new), new, by_age);
     self->surplus -= new->surplus;
     if (new->surplus)
         turn_away(self->server, new->socket);
@@ -174,23 +193,29 @@ static void accept_one(listener *self)
         return;
     }
     new->surplus = server->connections >= server->config->max_connections;
-    new->deadline = slab_now() + MILLISECONDS(PATIENCE_MILLISECONDS);
+    new->deadline = slab_now() + (new->surplus ? MILLISECONDS(PATIENCE_MILLISECONDS)
+                                               : SECONDS(server->config->idle_seconds));
     self->surplus += new->surplus;
     if (!new->surplus) {
         server->connections++;
         ops_metrics_adjust(OPS_CONNECTIONS, 1);
     }
-    TAILQ_INSERT_TAIL(&self->arrivals, new, by_age);
+    TAILQ_INSERT_TAIL(queue_of(self, new), new, by_age);
     if (!watch(self, new->socket, new))
         pass_on(self, new);
 }
 
-static void pass_on_silent(listener *self, uint64_t now)
+/* Whoever gets such a socket reads what has come after all, and then finds its end. */
+static void dismiss_silent(listener *self, uint64_t now)
 {
-    for (arrival *old = TAILQ_FIRST(&self->arrivals), *next; old && old->deadline <= now;
-         old = next) {
-        next = TAILQ_NEXT(old, by_age);
-        pass_on(self, old);
+    arrivals *queues[] = {&self->welcome, &self->unwelcome};
+    for (size_t i = 0; i < 2; i++) {
+        for (arrival *old = TAILQ_FIRST(queues[i]), *next; old && old->deadline <= now;
+             old = next) {
+            next = TAILQ_NEXT(old, by_age);
+            shutdown(old->socket, SHUT_RD);
+            pass_on(self, old);
+        }
     }
 }
 
@@ -199,7 +224,7 @@ static void *run(void *context)
     listener *self = context;
     while (!self->server->draining) {
         struct epoll_event events[EVENTS];
-        int timeout = TAILQ_EMPTY(&self->arrivals) ? -1 : PATIENCE_MILLISECONDS;
+        int timeout = TAILQ_EMPTY(&self->welcome) && !self->surplus ? -1 : PATIENCE_MILLISECONDS;
         int count = epoll_wait(self->epoll, events, EVENTS, timeout);
         for (int i = 0; i < count; i++) {
             if (events[i].data.ptr == self)
@@ -207,9 +232,9 @@ static void *run(void *context)
             else if (events[i].data.ptr)
                 pass_on(self, events[i].data.ptr);
         }
-        pass_on_silent(self, slab_now());
+        dismiss_silent(self, slab_now());
     }
-    pass_on_silent(self, UINT64_MAX);
+    dismiss_silent(self, UINT64_MAX);
     return NULL;
 }
 

@@ -120,7 +120,7 @@ void http_loop_adopt(http_loop *loop, int socket, const struct sockaddr_storage 
     post(&new->job);
 }
 
-static void abandon_departed(http_loop *loop)
+static void abandon_departed(http_loop *loop, uint64_t now)
 {
     for (http_exchange *next = TAILQ_FIRST(&loop->suspended); next;) {
         struct pollfd sockets[POLLED_AT_ONCE];
@@ -132,7 +132,8 @@ static void abandon_departed(http_loop *loop)
         }
         poll(sockets, count, 0);
         for (nfds_t i = 0; i < count; i++)
-            if (sockets[i].revents || loop->server->aborting)
+            if (http_exchange_is_deserted(polled[i], sockets[i].revents, now) ||
+                loop->server->aborting)
                 http_exchange_abandon(polled[i]);
     }
 }
@@ -140,7 +141,7 @@ static void abandon_departed(http_loop *loop)
 static bool needs_ticks(const http_loop *loop)
 {
     return !TAILQ_EMPTY(&loop->suspended) || !LIST_EMPTY(&loop->vigils) ||
-           !TAILQ_EMPTY(&loop->guards) || loop->server->aborting;
+           !TAILQ_EMPTY(&loop->guards) || !TAILQ_EMPTY(&loop->holders) || loop->server->aborting;
 }
 
 static void tick(http_loop *loop)
@@ -149,7 +150,8 @@ static void tick(http_loop *loop)
     if (now < loop->next_tick)
         return;
     loop->next_tick = now + MILLISECONDS(TICK_MILLISECONDS);
-    abandon_departed(loop);
+    abandon_departed(loop, now);
+    http_holders_tick(loop, now);
     http_vigils_tick(loop, now);
     for (int i = 0; i < RETRIES_PER_TICK && !TAILQ_EMPTY(&loop->starved); i++)
         http_exchange_retry(TAILQ_FIRST(&loop->starved));
@@ -234,6 +236,7 @@ slab_status http_loop_start(http_server *server, http_loop *loop, slab_error *er
     loop->server = server;
     TAILQ_INIT(&loop->suspended);
     TAILQ_INIT(&loop->starved);
+    TAILQ_INIT(&loop->holders);
     TAILQ_INIT(&loop->guards);
     STAILQ_INIT(&loop->mailbox);
     pthread_mutex_init(&loop->lock, NULL);

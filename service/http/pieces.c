@@ -1,13 +1,17 @@
-/* The memory of replies on their way out. Pieces are large while there is plenty, shrink as slow
- * clients hold more of it, and at last wait. A small reply never waits. */
+/* The memory of replies on their way out. Pieces are large while there is plenty, and shrink as
+ * slow clients hold more of it. The smallest are made only when the socket asks, and move at once
+ * into the connection's own buffer, so any number of stalled clients leaves the rest of the budget
+ * to those that read. Only large elements and documents can use it up; then large replies wait. */
 #include "http/http.h"
 
 enum {
-    PLENTY = 40 << 20,
+    PLENTY = 40 << 20,  /* what any clients may hold */
+    CROWDED = 52 << 20, /* and with them, clients that have proven to read */
     MOST_BYTES = 64 << 20,
-    SHARE = 6, /* of what is left of plenty */
-    SMALLEST_PIECE = 32 << 10,
+    SHARE = 6, /* of what is left */
+    SMALLEST_PIECE = 16 << 10,
     SMALL_REPLY = 16 << 10, /* of elements, before encoding */
+    SMALL_DOCUMENT = 32 << 10,
 };
 
 /* Counts the piece as what it holds now, and `extra` more. */
@@ -23,6 +27,44 @@ void http_piece_clear(http_server *server, http_piece *piece)
 {
     slab_chain_clear(&piece->bytes);
     charge(server, piece, 0);
+    piece->taken = 0;
+}
+
+size_t http_piece_take(http_server *server, http_piece *piece, void *to, size_t size)
+{
+    size_t count = slab_chain_read(&piece->bytes, to, size);
+    piece->taken += count;
+    if (piece->taken == piece->bytes.length)
+        http_piece_clear(server, piece);
+    return count;
+}
+
+void http_piece_detach(http_server *server, http_piece *piece)
+{
+    size_t size = piece->bytes.length - piece->taken;
+    slab_chain copy = {0};
+    if (!size || !slab_chain_reserve(&copy, size))
+        return;
+    slab_chain_commit(&copy, http_piece_take(server, piece, copy.tail, size));
+    slab_chain_move(&piece->bytes, &copy);
+    charge(server, piece, 0);
+}
+
+bool http_pieces_are_crowded(const http_server *server)
+{
+    return server->piece_bytes >= CROWDED;
+}
+
+bool http_admit_document(http_exchange *exchange)
+{
+    http_server *server = exchange->loop->server;
+    if (exchange->current.bytes.length <= SMALL_DOCUMENT)
+        return true;
+    exchange->large_document = true;
+    if (http_pieces_are_crowded(server))
+        return false;
+    charge(server, &exchange->current, 0);
+    return true;
 }
 
 static bool is_small(const slab_stream_info *info)
@@ -34,12 +76,18 @@ static bool is_small(const slab_stream_info *info)
 }
 
 /* 0 if there is none to give. */
-static size_t allowance(const http_server *server)
+static size_t allowance(const http_exchange *exchange)
 {
-    uint64_t used = server->piece_bytes, share = used < PLENTY ? (PLENTY - used) / SHARE : 0;
-    if (share > SMALLEST_PIECE)
+    uint64_t used = exchange->loop->server->piece_bytes, most = exchange->proven ? CROWDED : PLENTY;
+    uint64_t share = used < most ? (most - used) / SHARE : 0;
+    if (share > 2 * SMALLEST_PIECE)
         return share < SLAB_PIECE_BYTES ? share : SLAB_PIECE_BYTES;
     return used < MOST_BYTES ? SMALLEST_PIECE : 0;
+}
+
+bool http_may_work_ahead(const http_exchange *exchange)
+{
+    return !exchange->hungry && allowance(exchange) > SMALLEST_PIECE;
 }
 
 static slab_status append_next(http_exchange *exchange, size_t size, slab_chain *into,
@@ -61,7 +109,7 @@ slab_status http_piece_produce(http_exchange *exchange, http_piece *piece, slab_
     http_server *server = exchange->loop->server;
     if (is_small(slab_stream_about(exchange->reply.stream)))
         return append_next(exchange, SLAB_PIECE_BYTES, &piece->bytes, err);
-    size_t size = allowance(server);
+    size_t size = allowance(exchange);
     exchange->hungry = !size;
     if (!size)
         return SLAB_OK;

@@ -7,7 +7,7 @@
 enum {
     MOST_SPANS = 256,        /* the library keeps their list in the connection's buffer */
     COPIED_BYTES = 32 << 10, /* one buffer shares a send with the headers; a scatter list cannot */
-    SMALLEST_BLOCK = 4 << 10,
+    SMALLEST_BLOCK = 16 << 10, /* takes the smallest piece whole */
     LARGEST_BLOCK = 256 << 10,
 };
 
@@ -127,6 +127,8 @@ enum MHD_Result http_send(http_exchange *exchange)
     bool complete = add_headers(exchange, response);
     if (exchange->body == HTTP_WHOLE || exchange->body == HTTP_FILE)
         exchange->sent = exchange->head ? 0 : exchange->length;
+    if (exchange->body == HTTP_STREAMED || exchange->current.charged)
+        http_holders_join(exchange);
     exchange->phase = HTTP_SENDING;
     enum MHD_Result result =
         complete ? MHD_queue_response(exchange->connection, exchange->status, response) : MHD_NO;

@@ -4,6 +4,9 @@
 
 #include "slab/tree.h"
 
+/* Network threads, which answer small requests themselves, overtake the workers. */
+enum { HTTP_WORKER_NICENESS = 5 };
+
 typedef enum { HTTP_GZIP_AUTO, HTTP_GZIP_ALWAYS, HTTP_GZIP_NEVER } http_gzip;
 
 /* Borrowed for the life of the server. Text is NULL where unset; lists end with NULL. */

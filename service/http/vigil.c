@@ -9,28 +9,35 @@
 
 #include <stdlib.h>
 
+/* For changes that the open files do not show: a new virtual source, a symlink that was turned. */
+#define RERUN_NANOSECONDS SECONDS(1)
+
 typedef struct http_vigil {
     LIST_ENTRY(http_vigil) in_loop;
     http_exchanges waiters;
     uint64_t target_hash;
-    bool checking;
-    /* These belong to the job while it is checking. */
-    http_job job;
+    /* These belong to the job during a round. */
+    struct http_vigil *next_in_round;
     api_request request;
+    uint64_t last_run;
     bool over;
 } vigil;
 
-static void check(void *context)
+static void check(vigil *self, const http_round *round)
 {
-    vigil *self = context;
     slab_session **session = &self->request.session;
-    if (*session && !slab_session_outdated(*session))
+    if (*session && round->began < self->last_run + RERUN_NANOSECONDS &&
+        !slab_session_outdated(*session))
         return;
+    self->last_run = round->began;
     slab_session_free(*session);
-    *session = slab_session_new(self->job.loop->server->catalog);
+    *session = slab_session_new(round->job.loop->server->catalog);
+    if (!*session)
+        return;
+    slab_session_set_start(*session, round->began);
     api_reply reply = {0};
     slab_error err;
-    slab_status status = *session ? api_handle(&self->request, &reply, &err) : SLAB_NO_MEMORY;
+    slab_status status = api_handle(&self->request, &reply, &err);
     self->over = status == SLAB_OK ? !reply.wait : !slab_is_transient(status);
     api_reply_clear(&reply);
     if (status != SLAB_OK || self->over) {
@@ -39,18 +46,30 @@ static void check(void *context)
     }
 }
 
-static void wake(http_exchange *waiter)
+static void check_all(void *context)
 {
-    waiter->asked = slab_now();
+    const http_round *round = context;
+    for (vigil *self = round->first; self; self = self->next_in_round)
+        check(self, round);
+}
+
+/* Any file that was opened after `since` is recent enough for it. */
+static void wake(http_exchange *waiter, uint64_t since)
+{
+    if (since > waiter->asked)
+        waiter->asked = since;
     http_exchange_retry(waiter);
 }
 
-static void finish_check(void *context)
+static void finish_round(void *context)
 {
-    vigil *self = context;
-    while (self->over && !TAILQ_EMPTY(&self->waiters))
-        wake(TAILQ_FIRST(&self->waiters));
-    self->checking = self->over = false;
+    http_round *round = context;
+    for (vigil *self = round->first; self; self = self->next_in_round) {
+        while (self->over && !TAILQ_EMPTY(&self->waiters))
+            wake(TAILQ_FIRST(&self->waiters), round->began);
+        self->over = false;
+    }
+    round->first = NULL;
 }
 
 static void destroy(vigil *self)
@@ -76,7 +95,6 @@ static vigil *find_or_make(const http_exchange *exchange)
         return NULL;
     }
     self->target_hash = hash;
-    self->job = (http_job){.work = check, .finish = finish_check, .context = self, .loop = loop};
     TAILQ_INIT(&self->waiters);
     LIST_INSERT_HEAD(&loop->vigils, self, in_loop);
     return self;
@@ -105,28 +123,40 @@ void http_vigil_leave(http_exchange *exchange)
     ops_metrics_adjust(OPS_WAITERS, -1);
 }
 
-/* They asked for the same wait, so the first to have come is about the first to time out. */
 static void wake_expired(vigil *self, uint64_t now)
 {
-    http_exchange *first;
-    while ((first = TAILQ_FIRST(&self->waiters)) &&
-           (first->wait_until <= now || first->loop->server->draining))
-        wake(first);
+    for (http_exchange *waiter = TAILQ_FIRST(&self->waiters), *next; waiter; waiter = next) {
+        next = TAILQ_NEXT(waiter, in_queue);
+        if (waiter->wait_until <= now || waiter->loop->server->draining)
+            wake(waiter, now);
+    }
 }
 
-void http_vigils_tick(http_loop *loop, uint64_t now)
+/* Drops the vigils that nobody keeps any more, and checks the rest. */
+static void start_round(http_loop *loop, uint64_t now)
 {
+    http_round *round = &loop->round;
+    *round = (http_round){
+        .job = {.work = check_all, .finish = finish_round, .context = round, .loop = loop},
+        .began = now};
     for (vigil *self = LIST_FIRST(&loop->vigils), *next; self; self = next) {
         next = LIST_NEXT(self, in_loop);
-        wake_expired(self, now);
-        if (self->checking)
-            continue;
         if (TAILQ_EMPTY(&self->waiters)) {
             LIST_REMOVE(self, in_loop);
             destroy(self);
         } else {
-            self->checking = true;
-            http_job_submit(&self->job, loop->server->quick);
+            self->next_in_round = round->first;
+            round->first = self;
         }
     }
+    if (round->first)
+        http_job_submit(&round->job, loop->server->quick);
+}
+
+void http_vigils_tick(http_loop *loop, uint64_t now)
+{
+    for (vigil *self = LIST_FIRST(&loop->vigils); self; self = LIST_NEXT(self, in_loop))
+        wake_expired(self, now);
+    if (!loop->round.first)
+        start_round(loop, now);
 }
