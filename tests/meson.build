@@ -4,7 +4,7 @@ subdir('support')
 # unit/ tests the library; http/ runs the real program.
 foreach area : ['unit/core', 'unit/hdf5', 'unit/storage', 'unit/value', 'unit/recordio',
                 'unit/transform', 'unit/encode', 'http/core', 'http/inspect', 'http/recordio',
-                'http/dashboards', 'http/h5grove', 'http/zarr', 'http/ops']
+                'http/dashboards', 'http/h5grove', 'http/zarr', 'http/ops', 'http/faults']
   tests = [] # the folder's test_NAME.c
   shared = [] # its other sources
   subdir(area)

@@ -1,1 +1,1 @@
-tests = ['metadata', 'protocol', 'transfers']
+tests = ['metadata', 'protocol']
