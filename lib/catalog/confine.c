@@ -91,6 +91,11 @@ static slab_status refuse_outside(slab_error *err)
                      "this is outside the served folder, as is any name that starts with a dot");
 }
 
+static slab_status refuse_replaced(slab_error *err)
+{
+    return slab_fail(err, SLAB_BUSY, "it was replaced while being opened; try again");
+}
+
 static slab_status fail_to_reach(slab_error *err)
 {
     if (errno == ENOENT)
@@ -118,7 +123,8 @@ static slab_status resolve_symlink(const slab_catalog *catalog, slab_place *plac
                          "--follow-symlinks trusts such links");
     place->length = strlen(inside);
     memcpy(place->path, inside, place->length + 1);
-    return examine(catalog, place, err);
+    SLAB_TRY(examine(catalog, place, err));
+    return S_ISLNK(place->about.stx_mode) ? refuse_replaced(err) : SLAB_OK;
 }
 
 static slab_status descend(const slab_catalog *catalog, const char *name, size_t length,
@@ -199,11 +205,6 @@ static bool is_secret(const slab_catalog *catalog, const struct statx *about)
             return true;
     }
     return false;
-}
-
-static slab_status refuse_replaced(slab_error *err)
-{
-    return slab_fail(err, SLAB_BUSY, "it was replaced while being opened; try again");
 }
 
 slab_status slab_place_open(const slab_catalog *catalog, slab_place *place, int *fd,
