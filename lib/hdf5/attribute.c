@@ -172,6 +172,7 @@ static slab_status collect(void *context, const h5_message *message, slab_arena 
     if (!parts.name)
         snprintf(substitute, sizeof substitute, "(at offset %" PRIu64 ")", message->body.origin);
     item.name = slab_arena_text(all->arena, parts.name ? parts.name : substitute);
+    item.error_kind = status;
     if (status != SLAB_OK)
         item.error = slab_arena_text(all->arena, err->message);
     if (!item.name || (status != SLAB_OK && !item.error) ||
@@ -194,10 +195,12 @@ static slab_status publish(collector *all, slab_attributes *attributes, slab_err
     qsort(all->items, all->count, sizeof *all->items, by_name);
     size_t kept = 1;
     for (size_t i = 1; i < all->count; i++) {
-        if (by_name(&all->items[kept - 1], &all->items[i]) == 0)
+        if (by_name(&all->items[kept - 1], &all->items[i]) == 0) {
             all->items[kept - 1].error = "the object has several attributes of this name";
-        else
+            all->items[kept - 1].error_kind = SLAB_CORRUPT;
+        } else {
             all->items[kept++] = all->items[i];
+        }
     }
     attributes->count = kept;
     attributes->items = slab_arena_copy(all->arena, all->items, kept * sizeof *all->items);

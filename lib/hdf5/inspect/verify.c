@@ -42,7 +42,8 @@ static slab_status verify_attributes(h5_verifier *verifier, const slab_node *nod
         if (item->error)
             status = h5_verify_report(
                 verifier,
-                slab_fail(err, SLAB_CORRUPT, "attribute %.100s: %s", item->name, item->error), err);
+                slab_fail(err, item->error_kind, "attribute %.100s: %s", item->name, item->error),
+                err);
     }
     slab_release(attributes);
     return status;

@@ -163,7 +163,8 @@ int slab_natural_compare(const char *a, const char *b);
 
 typedef struct {
     const char *name;
-    const char *error;     /* why it cannot be read, or NULL */
+    const char *error; /* why it cannot be read, or NULL */
+    slab_status error_kind;
     const slab_type *type; /* NULL only with an error */
     unsigned rank;
     bool null;
