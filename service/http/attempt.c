@@ -16,6 +16,7 @@ void http_discard(http_exchange *exchange)
 {
     http_piece_clear(exchange->loop->server, &exchange->current);
     http_piece_clear(exchange->loop->server, &exchange->ahead);
+    http_release_document(exchange);
     api_reply_clear(&exchange->reply);
     exchange->gzip = (http_gzip_state){0};
 }
@@ -119,7 +120,7 @@ static slab_status run(http_exchange *exchange, slab_error *err)
 {
     api_reply *reply = &exchange->reply;
     SLAB_TRY(slab_session_check(exchange->request.session, err));
-    if (exchange->large_document && http_pieces_are_crowded(exchange->loop->server)) {
+    if (exchange->document_size && !http_document_may_fit(exchange)) {
         exchange->phase = HTTP_STARVED;
         return SLAB_OK;
     }

@@ -178,9 +178,9 @@ static enum MHD_Result proceed(http_exchange *exchange)
     } else {
         slab_session_free(exchange->request.session); /* it would keep old files open */
         exchange->request.session = NULL;
+        if (exchange->phase == HTTP_STARVED)
+            queue_for_memory(exchange);
     }
-    if (exchange->phase == HTTP_STARVED)
-        queue_for_memory(exchange);
     suspend(exchange);
     return MHD_YES;
 }

@@ -48,8 +48,7 @@ static void relieve(http_exchange *holder, uint64_t now)
         http_piece_detach(server, &holder->current);
         http_piece_detach(server, &holder->ahead);
     }
-    bool in_the_way = (stream && slab_stream_hoards(stream)) ||
-                      (holder->current.charged && http_pieces_are_crowded(server));
+    bool in_the_way = (stream && slab_stream_hoards(stream)) || http_holds_scarce_memory(holder);
     if (in_the_way && is_stalled(holder->socket))
         shutdown(holder->socket, SHUT_RDWR);
 }

@@ -34,7 +34,7 @@ struct http_server {
     char url[1024];
     atomic_bool draining, aborting;
     atomic_uint connections, roomy_connections, waiters, starved;
-    _Atomic uint64_t piece_bytes; /* in replies that wait for their sockets */
+    _Atomic uint64_t piece_bytes, document_bytes; /* in replies that wait for their sockets */
     unsigned loop_count;
     http_loop *loops;
 };
@@ -165,9 +165,10 @@ struct http_exchange {
     slab_pool *pool;
     http_phase phase;
     bool tried;
-    bool large_document; /* its body is one, so it is no use to try without room */
-    bool proven;         /* the client has taken more than sockets can buffer */
-    uint64_t asked;      /* when it arrived or last woke */
+    uint64_t document_size; /* of a large body that a handler made whole, in any attempt */
+    bool document_counted;
+    bool proven;    /* the client has taken more than sockets can buffer */
+    uint64_t asked; /* when it arrived or last woke */
     uint64_t wait_until;
     api_request request;
     api_reply reply;
@@ -230,7 +231,11 @@ void http_piece_clear(http_server *server, http_piece *piece);
 bool http_may_work_ahead(const http_exchange *exchange);
 /* Counts `current`, a body that a handler made whole. False if it is large and there is no room. */
 bool http_admit_document(http_exchange *exchange);
-bool http_pieces_are_crowded(const http_server *server);
+void http_release_document(http_exchange *exchange);
+/* Whether a document that was not admitted would be now. */
+bool http_document_may_fit(const http_exchange *exchange);
+/* Whether it holds part of a budget that has run out. */
+bool http_holds_scarce_memory(const http_exchange *exchange);
 
 /* holders.c: replies that keep memory while they are sent. */
 

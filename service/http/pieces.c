@@ -1,17 +1,21 @@
 /* The memory of replies on their way out. Pieces are large while there is plenty, and shrink as
  * slow clients hold more of it. The smallest are made only when the socket asks, and move at once
  * into the connection's own buffer, so any number of stalled clients leaves the rest of the budget
- * to those that read. Only large elements and documents can use it up; then large replies wait. */
+ * to those that read. Only large elements can use it up; then large replies wait.
+ *
+ * A *document*, such as a listing, is made whole, and so has a budget of its own. */
 #include "http/http.h"
 
 enum {
     PLENTY = 40 << 20,  /* what any clients may hold */
-    CROWDED = 52 << 20, /* and with them, clients that have proven to read */
-    MOST_BYTES = 64 << 20,
+    CROWDED = 50 << 20, /* and with them, clients that have proven to read */
+    MOST_BYTES = 56 << 20,
     SHARE = 6, /* of what is left */
     SMALLEST_PIECE = 16 << 10,
     SMALL_REPLY = 16 << 10, /* of elements, before encoding */
     SMALL_DOCUMENT = 32 << 10,
+    HUGE_DOCUMENT = 1 << 20, /* these get half the budget */
+    DOCUMENT_BYTES = 32 << 20,
 };
 
 /* Counts the piece as what it holds now, and `extra` more. */
@@ -50,21 +54,38 @@ void http_piece_detach(http_server *server, http_piece *piece)
     charge(server, piece, 0);
 }
 
-bool http_pieces_are_crowded(const http_server *server)
+static bool document_fits(uint64_t size, uint64_t used)
 {
-    return server->piece_bytes >= CROWDED;
+    return used < (size > HUGE_DOCUMENT ? DOCUMENT_BYTES / 2 : DOCUMENT_BYTES);
 }
 
 bool http_admit_document(http_exchange *exchange)
 {
-    http_server *server = exchange->loop->server;
-    if (exchange->current.bytes.length <= SMALL_DOCUMENT)
+    uint64_t size = exchange->current.bytes.length;
+    if (size <= SMALL_DOCUMENT)
         return true;
-    exchange->large_document = true;
-    if (http_pieces_are_crowded(server))
-        return false;
-    charge(server, &exchange->current, 0);
-    return true;
+    exchange->document_size = size;
+    exchange->document_counted = true;
+    return document_fits(size, atomic_fetch_add(&exchange->loop->server->document_bytes, size));
+}
+
+void http_release_document(http_exchange *exchange)
+{
+    if (exchange->document_counted)
+        exchange->loop->server->document_bytes -= exchange->document_size;
+    exchange->document_counted = false;
+}
+
+bool http_document_may_fit(const http_exchange *exchange)
+{
+    return document_fits(exchange->document_size, exchange->loop->server->document_bytes);
+}
+
+bool http_holds_scarce_memory(const http_exchange *exchange)
+{
+    if (exchange->document_counted)
+        return !http_document_may_fit(exchange);
+    return exchange->current.charged && exchange->loop->server->piece_bytes >= MOST_BYTES;
 }
 
 static bool is_small(const slab_stream_info *info)

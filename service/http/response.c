@@ -127,7 +127,7 @@ enum MHD_Result http_send(http_exchange *exchange)
     bool complete = add_headers(exchange, response);
     if (exchange->body == HTTP_WHOLE || exchange->body == HTTP_FILE)
         exchange->sent = exchange->head ? 0 : exchange->length;
-    if (exchange->body == HTTP_STREAMED || exchange->current.charged)
+    if (exchange->body == HTTP_STREAMED || exchange->current.charged || exchange->document_counted)
         http_holders_join(exchange);
     exchange->phase = HTTP_SENDING;
     enum MHD_Result result =
