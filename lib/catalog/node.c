@@ -33,7 +33,7 @@ const char *slab_node_file_path(const slab_node *node)
 
 uint64_t slab_node_version(const slab_node *node)
 {
-    return node->file->version;
+    return node->file->version ^ node->object->index_version;
 }
 
 bool slab_node_same(const slab_node *a, const slab_node *b)

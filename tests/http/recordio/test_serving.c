@@ -83,6 +83,17 @@ static void follows_the_index(void **state)
     assert_reply(test_get(&server, "/datasets/copy.rec?key=7"), 404, "no record has the key");
 }
 
+static void a_new_index_is_a_new_version(void **state)
+{
+    (void)state;
+    test_copy_file(test_path(folder, "images.rec"), test_path(folder, "paged.rec"));
+    char *version = strdup(test_header(test_get(&server, "/datasets/paged.rec"), "X-Version"));
+    assert_reply(test_get(&server, "/datasets/paged.rec/keys?version=%s", version), 200, "[3]");
+    save_text("5\t0\n", folder, "paged.idx");
+    assert_reply(test_get(&server, "/datasets/paged.rec/keys?version=%s", version), 412, "again");
+    free(version);
+}
+
 static void frames_hdf5_rows(void **state)
 {
     (void)state;
@@ -100,6 +111,7 @@ int main(void)
         cmocka_unit_test(types_an_image_by_its_signature_only),
         cmocka_unit_test(parts_add_up_to_the_file),
         cmocka_unit_test(follows_the_index),
+        cmocka_unit_test(a_new_index_is_a_new_version),
         cmocka_unit_test(frames_hdf5_rows),
     };
     return cmocka_run_group_tests(tests, start, stop);
