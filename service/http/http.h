@@ -189,7 +189,7 @@ enum MHD_Result http_exchange_handle(void *loop, struct MHD_Connection *connecti
                                      size_t *upload_size, void **context);
 void http_exchange_end(void *loop, struct MHD_Connection *connection, void **context,
                        enum MHD_RequestTerminationCode code);
-ssize_t http_exchange_read(void *exchange, uint64_t position, char *to, size_t size);
+ssize_t http_exchange_read(void *context, uint64_t position, char *to, size_t size);
 
 /* Makes a waiting or starved exchange try again. */
 void http_exchange_retry(http_exchange *exchange);

@@ -78,14 +78,14 @@ static bool bind_to(listener *self, const struct addrinfo *address)
 static void describe_address(listener *self)
 {
     http_server *server = self->server;
-    struct sockaddr_storage bound = {0};
+    struct sockaddr_in6 bound = {0}; /* the larger of the two kinds */
     struct sockaddr *address = (struct sockaddr *)&bound;
     socklen_t size = sizeof bound;
     char host[INET6_ADDRSTRLEN] = "", port[8] = "";
     getsockname(self->socket, address, &size);
     getnameinfo(address, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    bool six = bound.ss_family == AF_INET6;
+    bool six = address->sa_family == AF_INET6;
     server->loopback = http_is_loopback(address);
     snprintf(server->url, sizeof server->url, "%s://%s%s%s:%s%s",
              server->config->tls_cert ? "https" : "http", six ? "[" : "", host, six ? "]" : "",
@@ -206,23 +206,20 @@ static void accept_one(listener *self)
 }
 
 /* Whoever gets such a socket reads what has come after all, and then finds its end. */
-static void dismiss_silent(listener *self, uint64_t now)
+static void dismiss_silent(listener *self, arrivals *queue, uint64_t now)
 {
-    arrivals *queues[] = {&self->welcome, &self->unwelcome};
-    for (size_t i = 0; i < 2; i++) {
-        for (arrival *old = TAILQ_FIRST(queues[i]), *next; old && old->deadline <= now;
-             old = next) {
-            next = TAILQ_NEXT(old, by_age);
-            shutdown(old->socket, SHUT_RD);
-            pass_on(self, old);
-        }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE changes the head */
+    for (arrival *old = TAILQ_FIRST(queue), *next; old && old->deadline <= now; old = next) {
+        next = TAILQ_NEXT(old, by_age);
+        shutdown(old->socket, SHUT_RD);
+        pass_on(self, old);
     }
 }
 
 static void *run(void *context)
 {
     listener *self = context;
-    while (!self->server->draining) {
+    for (bool stopping = false; !stopping;) {
         struct epoll_event events[EVENTS];
         int timeout = TAILQ_EMPTY(&self->welcome) && !self->surplus ? -1 : PATIENCE_MILLISECONDS;
         int count = epoll_wait(self->epoll, events, EVENTS, timeout);
@@ -232,9 +229,11 @@ static void *run(void *context)
             else if (events[i].data.ptr)
                 pass_on(self, events[i].data.ptr);
         }
-        dismiss_silent(self, slab_now());
+        stopping = self->server->draining;
+        uint64_t now = stopping ? UINT64_MAX : slab_now();
+        dismiss_silent(self, &self->welcome, now);
+        dismiss_silent(self, &self->unwelcome, now);
     }
-    dismiss_silent(self, UINT64_MAX);
     return NULL;
 }
 
