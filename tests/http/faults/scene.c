@@ -69,8 +69,8 @@ void await_gauge(const char *name, unsigned value)
     assert_int_equal(gauge(name), value);
 }
 
-/* The server's descriptors whose description holds that text. */
-static unsigned count_matching(const char *text)
+/* The server's descriptors for the root and what lies in it. */
+static unsigned count_open_files(void)
 {
     char pattern[64];
     snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", server.pid);
@@ -79,7 +79,7 @@ static unsigned count_matching(const char *text)
     unsigned count = 0;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         char target[PATH_MAX] = "";
-        count += readlink(found.gl_pathv[i], target, sizeof target - 1) > 0 && strstr(target, text);
+        count += readlink(found.gl_pathv[i], target, sizeof target - 1) > 0 && strstr(target, root);
     }
     globfree(&found);
     return count;
@@ -90,7 +90,7 @@ int scene_close(void **state)
     (void)state;
     await_gauge("connections", 1);
     await_gauge("queue_depth", 0);
-    for (int tries = 0; count_matching(above) != gauge("open_files") + 1; tries++) { /* the root */
+    for (int tries = 0; count_open_files() != gauge("open_files") + 1; tries++) { /* the root */
         assert_true(tries < 1000);
         usleep(5000);
     }

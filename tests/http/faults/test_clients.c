@@ -112,14 +112,14 @@ static void pipelined_replies_come_in_order(void **state)
 static void stalled_clients_do_not_block_others(void **state)
 {
     (void)state;
-    int stalled[600];
+    int stalled[900];
     enum { COUNT = sizeof stalled / sizeof stalled[0] };
     for (size_t i = 0; i < COUNT; i++)
         stalled[i] = i < 256 ? test_connect(&server, "") : -1; /* a crowd gets short queues */
     for (size_t i = 256; i < COUNT; i++)
         stalled[i] = start_download(i % 2 ? "tree.h5/sevens?format=json" : "tree.h5/sevens?rows=:");
     assert_int_equal(test_get(&server, "/datasets/tree.h5/sevens?rows=:50")->size, 20000000);
-    assert_reply(test_get(&server, "/metrics"), 200, "\nslabd_connections 601\n");
+    assert_reply(test_get(&server, "/metrics"), 200, "\nslabd_connections 901\n");
     for (size_t i = 0; i < COUNT; i++)
         close(stalled[i]);
     await_gauge("connections", 1);

@@ -90,6 +90,7 @@ static void trusting_symlinks_opens_no_other_way(void **state)
 
 static void a_secret_is_no_raw_storage_or_index(void **state)
 {
+    (void)state;
     const char *token = test_path(test_folder(), "token");
     test_write_file(token, "0123456789abcdef\n", 17);
     char kept[PATH_MAX];
@@ -102,7 +103,6 @@ static void a_secret_is_no_raw_storage_or_index(void **state)
     const char *const *headers = LIST("Authorization: Bearer 0123456789abcdef");
     expect(test_request(&server, "GET", "/datasets/external.h5/split?rows=0", headers), 403);
     expect(test_request(&server, "GET", "/datasets/pair.rec/keys?rows=0", headers), 403);
-    (void)state;
     test_server_stop(&server);
 }
 
