@@ -69,7 +69,7 @@ void await_gauge(const char *name, unsigned value)
     assert_int_equal(gauge(name), value);
 }
 
-/* The server's descriptors for the root and what lies in it. */
+/* The server's descriptors for the folders and files of the scene. */
 static unsigned count_open_files(void)
 {
     char pattern[64];
@@ -79,7 +79,8 @@ static unsigned count_open_files(void)
     unsigned count = 0;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         char target[PATH_MAX] = "";
-        count += readlink(found.gl_pathv[i], target, sizeof target - 1) > 0 && strstr(target, root);
+        count +=
+            readlink(found.gl_pathv[i], target, sizeof target - 1) > 0 && strstr(target, above);
     }
     globfree(&found);
     return count;
