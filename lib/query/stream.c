@@ -330,6 +330,10 @@ static slab_status encode_next(slab_stream *stream, size_t allowance, slab_chain
     if (slab_batches_left(&stream->batches)) {
         slab_batch batch = {0};
         uint64_t input = allowance / slab_max(encoding->expansion, 1);
+        uint64_t bytes = slab_min(input, slab_saturated_product(slab_batches_left(&stream->batches),
+                                                                stream->batches.weight));
+        SLAB_TRY(slab_effort_expect(
+            bytes * encoding->nanoseconds + (stream->transform ? bytes / 4 : 0), err));
         slab_status status = slab_batches_next(&stream->batches, input, &batch, err);
         stream->starved = !batch.count;
         if (status == SLAB_OK && batch.count)
