@@ -131,5 +131,6 @@ const slab_format slab_hdf5_format = {
     .dimensions = h5_dimensions_read,
     .extent = h5_dataset_extent,
     .vacant = h5_dataset_vacant,
+    .grain = h5_dataset_grain,
     .stored_chunk = h5_dataset_stored_chunk,
 };

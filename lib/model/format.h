@@ -41,6 +41,12 @@ typedef enum {
     SLAB_AS_RECORDIO, /* framed records */
 } slab_extent_form;
 
+/* The blocks that are decoded as a whole, so that readers can take each in one go. */
+typedef struct {
+    bool chunked, filtered;
+    uint64_t chunks[SLAB_MAX_RANK];
+} slab_grain;
+
 /* Collects a group's links, in any order. It copies the strings. */
 typedef struct slab_link_sink slab_link_sink;
 slab_status slab_link_add(slab_link_sink *sink, const slab_link *link, slab_error *err);
@@ -86,6 +92,9 @@ struct slab_format {
     /* Whether nothing is stored in the box, so that every element reads alike. False is safe. */
     slab_status (*vacant)(const slab_node *dataset, const slab_box *box, bool *out,
                           slab_error *err);
+    /* A guess, for a dataset whose elements lie in the chunks of others. Or leaves `out` alone. */
+    slab_status (*grain)(const slab_node *dataset, const slab_box *box,
+                         const slab_read_options *options, slab_grain *out, slab_error *err);
     slab_status (*stored_chunk)(const slab_node *dataset, const uint64_t *position,
                                 slab_extent *out, uint32_t *skipped, slab_error *err);
     /* The rows of `part=index/parts`, where they are not equal shares. */
@@ -113,6 +122,10 @@ slab_status slab_open_root_beside(slab_session *session, const slab_file *referr
 /* The root group of a file in memory, which refers to no other. For tests and fuzzers. */
 slab_status slab_open_memory(slab_session *session, const void *bytes, size_t size, slab_node *out,
                              slab_error *err);
+
+/* Its own chunks, or for a large box what its format can tell. */
+slab_status slab_grain_of(const slab_node *dataset, const slab_box *box,
+                          const slab_read_options *options, slab_grain *out, slab_error *err);
 
 /* Interprets `missing` and `join`. */
 slab_status slab_read_options_parse(const slab_query *query, slab_read_options *out,

@@ -1,1 +1,1 @@
-lib_sources += files('box.c', 'parameter.c', 'selection.c', 'type.c')
+lib_sources += files('box.c', 'grain.c', 'parameter.c', 'selection.c', 'type.c')

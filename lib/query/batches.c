@@ -11,6 +11,7 @@ enum {
     DECODED_PER_THREAD = 64 << 20, /* in one batch, so that other requests get their turn */
     SCARCE_BYTES = 256 << 10,      /* an allowance so small means that memory is short */
     FIRST_WEIGHT = 64,
+    BOX_NANOSECONDS = 2500,
 };
 
 slab_batches slab_batches_of(const slab_node *dataset, const slab_selection *selection,
@@ -96,7 +97,8 @@ typedef struct {
 static void cut(const slab_batches *batches, slab_position *at, uint64_t most, slab_box *out)
 {
     advance(batches->selection, at, 0, out);
-    slab_box_cut(out, at->element, most, batches->dataset->object->chunks, out);
+    slab_box_cut(out, at->element, most, batches->grain.chunked ? batches->grain.chunks : NULL,
+                 out);
     at->element += slab_box_count(out);
 }
 
@@ -150,6 +152,7 @@ static slab_status read_row_list(const slab_batches *batches, slab_position *at,
                                  slab_batch *out, slab_error *err)
 {
     size_t room = slab_min(batches->selection->row_count - at->box, MOST_BOXES);
+    SLAB_TRY(slab_effort_expect(room * BOX_NANOSECONDS, err));
     row_list list = {.batches = batches, .parts = calloc(room, sizeof(part) + sizeof(size_t))};
     if (!list.parts)
         return slab_no_memory(err);
@@ -208,13 +211,13 @@ typedef struct {
 } band;
 
 /* A band starts at the outermost axis on which selected indexes share a chunk. */
-static band band_of(const slab_box *box, const slab_object *object)
+static band band_of(const slab_box *box, const uint64_t *chunks, size_t element_size)
 {
-    band found = {1, 1, object->type->stored.size};
+    band found = {1, 1, element_size};
     bool inside = false;
     for (unsigned i = 0; i < box->rank; i++) {
         const slab_slice *axis = &box->axes[i];
-        uint64_t chunk = object->chunks[i];
+        uint64_t chunk = chunks[i];
         uint64_t sharing = slab_min(axis->count, slab_divide_up(chunk, axis->step));
         found.elements *= inside ? axis->count : sharing;
         found.chunks *= inside ? slab_divide_up(axis->count, sharing) : 1;
@@ -226,14 +229,12 @@ static band band_of(const slab_box *box, const slab_object *object)
 }
 
 /* How many elements to read at once, given that `most` fit the allowance. 0 to wait for memory. */
-static uint64_t plan(slab_batches *batches, uint64_t most)
+static uint64_t plan(slab_batches *batches, const slab_box *box, uint64_t most)
 {
     const slab_file *file = batches->dataset->file;
-    if (!batches->dataset->object->chunks || !batches->type->size)
+    if (!batches->grain.chunked || !batches->type->size)
         return most;
-    slab_box box;
-    advance(batches->selection, &batches->next, 0, &box);
-    band one = band_of(&box, batches->dataset->object);
+    band one = band_of(box, batches->grain.chunks, batches->type->stored.size);
     uint64_t threads = slab_pool_threads(file->options->pool);
     uint64_t fair = slab_max(threads * DECODED_PER_THREAD / slab_max(one.decoded_bytes, 1), 1);
     most = slab_min(most, slab_saturated_product(one.elements, fair));
@@ -242,8 +243,7 @@ static uint64_t plan(slab_batches *batches, uint64_t most)
     bool stays_cached = one.decoded_bytes <= share / 2;
     uint64_t keep_busy = slab_min(slab_divide_up(2 * threads, one.chunks), fair);
     uint64_t wanted = slab_min(slab_saturated_product(one.elements, keep_busy), batches->unread);
-    if (wanted <= most || !batches->dataset->object->filter_count ||
-        (stays_cached && most * size < SCARCE_BYTES))
+    if (wanted <= most || !batches->grain.filtered || (stays_cached && most * size < SCARCE_BYTES))
         return most;
     uint64_t least = slab_min(slab_min(one.elements, wanted), share / size);
     batches->loan =
@@ -282,7 +282,12 @@ slab_status slab_batches_next(slab_batches *batches, uint64_t allowance, slab_ba
     if (batches->staged.count)
         return hand_out(batches, most, out, err);
     batches->options.most_bytes = 2 * allowance;
-    uint64_t planned = plan(batches, slab_min(most, batches->unread));
+    slab_box box;
+    advance(batches->selection, &batches->next, 0, &box);
+    if (!batches->surveyed)
+        SLAB_TRY(slab_grain_of(batches->dataset, &box, &batches->options, &batches->grain, err));
+    batches->surveyed = true;
+    uint64_t planned = plan(batches, &box, slab_min(most, batches->unread));
     if (!batches->loan)
         return planned ? read_batch(batches, planned, out, err) : SLAB_OK;
     batches->staged_at = batches->next;

@@ -19,6 +19,8 @@ typedef struct {
     const slab_selection *selection;
     slab_read_options options;
     const slab_type *type;
+    slab_grain grain;
+    bool surveyed;      /* the grain is known */
     slab_position next; /* to read */
     uint64_t unread;
     uint64_t weight;   /* bytes in an element: a running guess where it varies */

@@ -25,7 +25,7 @@ typedef struct {
 /* Tiles are queued until there is a wave of them, which is then digested and merged. */
 typedef struct {
     const slab_input *input;
-    const slab_object *object;
+    slab_grain grain;
     const slab_reducer *reducer;
     void *context;
     slab_pool *pool;
@@ -154,10 +154,10 @@ typedef struct {
 /* At the middle chunk border that the region crosses on that axis, if any. */
 static cut cut_between_chunks(const scan *s, unsigned axis)
 {
-    if (!s->object->chunks)
+    if (!s->grain.chunked)
         return (cut){0};
     slab_slice slice = stored_slice(s, &s->next, axis);
-    uint64_t width = s->object->chunks[axis], first = slice.start / width;
+    uint64_t width = s->grain.chunks[axis], first = slice.start / width;
     uint64_t last = (slice.start + (slice.count - 1) * slice.step) / width;
     uint64_t border = (last - (last - first) / 2) * width;
     return (cut){axis, first < last ? slab_slice_below(&slice, border) : 0};
@@ -254,7 +254,7 @@ static slab_status tile_region(scan *s, slab_error *err)
     if (at.count)
         return visit_halves(s, at, tile_region, err);
     /* Threads that shared one filtered chunk would all wait for the one that inflates it. */
-    bool whole = s->object->filter_count && region_bytes(s) <= WHOLE_CHUNK_BYTES &&
+    bool whole = s->grain.filtered && region_bytes(s) <= WHOLE_CHUNK_BYTES &&
                  s->reducer->partial_size(s->context, &s->next) <= WAVE_BYTES;
     return whole ? queue_tile(s, err) : tile_evenly(s, err);
 }
@@ -262,7 +262,7 @@ static slab_status tile_region(scan *s, slab_error *err)
 /* The bytes of the chunks that one row of the region touches. */
 static uint64_t band_bytes(const scan *s)
 {
-    const uint64_t *chunks = s->object->chunks;
+    const uint64_t *chunks = s->grain.chunks;
     uint64_t bytes = slab_saturated_product(s->element_size, chunks[0]);
     for (unsigned axis = 1; axis < s->next.place.rank; axis++) {
         slab_slice slice = stored_slice(s, &s->next, axis);
@@ -276,7 +276,7 @@ static uint64_t band_bytes(const scan *s)
 static slab_status tile_items(scan *s, slab_error *err)
 {
     size_t count = s->input->selection->row_count;
-    if (count > 1 && s->object->chunks && band_bytes(s) > BAND_BYTES) {
+    if (count > 1 && s->grain.chunked && band_bytes(s) > BAND_BYTES) {
         s->next.place.axes[0] = (slab_slice){0, 1, 1};
         cut at = choose_cut(s, 1, cut_between_chunks);
         if (at.count)
@@ -319,7 +319,7 @@ static slab_status scan_selection(scan *s, slab_error *err)
     for (unsigned axis = 0; axis < box->rank; axis++)
         s->next.place.axes[axis] = (slab_slice){0, 1, box->axes[axis].count};
     uint64_t cache_bytes = slab_session_options(s->input->dataset->session)->cache_bytes;
-    s->sweeps = s->object->chunks && s->input->selection->row_count == 1 &&
+    s->sweeps = s->grain.chunked && s->input->selection->row_count == 1 &&
                 region_bytes(s) > cache_bytes / 4 * 3;
     list_items(s);
     SLAB_TRY(tile_items(s, err));
@@ -331,10 +331,14 @@ slab_status slab_scan(const slab_input *input, const slab_reducer *reducer, void
 {
     if (!input->selection->count)
         return SLAB_OK;
-    scan s = {.input = input, .object = input->dataset->object, .reducer = reducer};
+    scan s = {.input = input, .reducer = reducer};
     s.context = context;
     s.pool = slab_session_options(input->dataset->session)->pool;
-    s.element_size = s.object->type->size ? s.object->type->size : VARIABLE_ELEMENT;
+    size_t size = input->dataset->object->type->size;
+    s.element_size = size ? size : VARIABLE_ELEMENT;
+    slab_box first;
+    slab_selection_box(input->selection, 0, &first);
+    SLAB_TRY(slab_grain_of(input->dataset, &first, input->options, &s.grain, err));
     s.items = malloc(input->selection->row_count * sizeof *s.items);
     slab_status status = s.items ? scan_selection(&s, err) : slab_no_memory(err);
     free(s.items);

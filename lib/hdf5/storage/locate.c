@@ -196,6 +196,13 @@ slab_status h5_dataset_extent(const slab_node *node, const slab_box *box, slab_e
     return SLAB_OK;
 }
 
+slab_status h5_dataset_grain(const slab_node *node, const slab_box *box,
+                             const slab_read_options *options, slab_grain *out, slab_error *err)
+{
+    bool is_virtual = h5_dataset_of(node)->layout.kind == H5_VIRTUAL;
+    return is_virtual ? h5_virtual_grain(node, box, options, out, err) : SLAB_OK;
+}
+
 slab_status h5_dataset_stored_chunk(const slab_node *node, const uint64_t *position,
                                     slab_extent *out, uint32_t *skipped, slab_error *err)
 {

@@ -24,6 +24,8 @@ slab_status h5_dataset_extent(const slab_node *node, const slab_box *box, slab_e
                               const slab_read_options *options, slab_extent *out, slab_error *err);
 slab_status h5_dataset_vacant(const slab_node *node, const slab_box *box, bool *out,
                               slab_error *err);
+slab_status h5_dataset_grain(const slab_node *node, const slab_box *box,
+                             const slab_read_options *options, slab_grain *out, slab_error *err);
 slab_status h5_dataset_stored_chunk(const slab_node *node, const uint64_t *position,
                                     slab_extent *out, uint32_t *skipped, slab_error *err);
 

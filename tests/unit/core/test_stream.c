@@ -59,10 +59,9 @@ static void any_range_at_any_allowance_is_part_of_the_whole(void **state)
     close_dataset(&it);
 }
 
-static void a_band_wider_than_the_cache_is_decoded_once(void **state)
+static void assert_decoded_once(const char *path)
 {
-    (void)state;
-    opened it = open_dataset("wide.h5/band", 32 << 20);
+    opened it = open_dataset(path, 32 << 20);
     slab_error err;
     slab_stream *stream;
     uint64_t at = 0;
@@ -82,6 +81,13 @@ static void a_band_wider_than_the_cache_is_decoded_once(void **state)
                     BAND_CHUNKS + 20);
     slab_stream_close(stream);
     close_dataset(&it);
+}
+
+static void a_band_wider_than_the_cache_is_decoded_once(void **state)
+{
+    (void)state;
+    assert_decoded_once("wide.h5/band");
+    assert_decoded_once("wide.h5/virtual");
 }
 
 static void streams_take_turns_at_borrowed_memory(void **state)

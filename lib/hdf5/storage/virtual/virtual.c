@@ -79,6 +79,38 @@ slab_status h5_virtual_vacant(const slab_node *node, const slab_box *box, bool *
     return status;
 }
 
+typedef struct {
+    unsigned rank;
+    slab_grain *out;
+} grain_wanted;
+
+static slab_status grain_transfer(void *context, h5_transfer *t, slab_error *err)
+{
+    const grain_wanted *wanted = context;
+    slab_grain source;
+    t->stop = true;
+    SLAB_TRY(slab_grain_of(t->source, &t->box, t->options, &source, err));
+    wanted->out->chunked = source.chunked;
+    wanted->out->filtered = source.filtered;
+    for (unsigned back = 1; source.chunked && back <= wanted->rank; back++)
+        wanted->out->chunks[wanted->rank - back] =
+            back <= t->box.rank ? source.chunks[t->box.rank - back] : 1;
+    return SLAB_OK;
+}
+
+slab_status h5_virtual_grain(const slab_node *node, const slab_box *box,
+                             const slab_read_options *options, slab_grain *out, slab_error *err)
+{
+    grain_wanted wanted = {box->rank, out};
+    h5_projection projection = {node, box, options, &nowhere, grain_transfer, &wanted};
+    h5_parts parts;
+    slab_status status = h5_parts_find(node, box, &parts, err);
+    if (status == SLAB_OK && parts.count)
+        status = h5_project(&projection, parts.items[0], err);
+    free(parts.items);
+    return status;
+}
+
 /* Asks a source for an extent, or else to append to a chain. */
 typedef struct {
     h5_projection projection;

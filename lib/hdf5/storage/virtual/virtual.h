@@ -10,6 +10,9 @@ slab_status h5_virtual_prepare(const slab_node *node, const slab_box *box,
                                const slab_read_options *options, slab_error *err);
 slab_status h5_virtual_vacant(const slab_node *node, const slab_box *box, bool *out,
                               slab_error *err);
+/* That of the first source, with the last axes matched up. */
+slab_status h5_virtual_grain(const slab_node *node, const slab_box *box,
+                             const slab_read_options *options, slab_grain *out, slab_error *err);
 slab_status h5_virtual_extent(const slab_node *node, const slab_box *box,
                               const slab_read_options *options, slab_extent *out, slab_error *err);
 
