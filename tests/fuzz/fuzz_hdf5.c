@@ -10,7 +10,7 @@
 enum { MOST_OBJECTS = 40, MOST_LOOKUPS = 4, MOST_NODES = 4, MOST_CHUNKS = 50, MOST_ELEMENTS = 512 };
 
 /* A small file can describe a long job, which is no fault. */
-#define NANOSECONDS_PER_INPUT 2000000000
+#define NANOSECONDS_PER_INPUT 30000000
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
