@@ -26,15 +26,13 @@ slab_batches slab_batches_of(const slab_node *dataset, const slab_selection *sel
                           .weight = type->size ? type->size : FIRST_WEIGHT + type->stored.size};
 }
 
-/* Moves on by `count` elements, and past the end of any box. */
-static void advance(const slab_selection *selection, slab_position *at, uint64_t count,
-                    slab_box *box)
+/* The box that holds the position, which moves past the end of earlier ones. */
+static void find_box(const slab_selection *selection, slab_position *at, slab_box *box)
 {
-    at->element += count;
-    for (; at->box < selection->row_count; at->box++) {
+    for (;; at->box++) {
         slab_selection_box(selection, at->box, box);
         uint64_t size = slab_box_count(box);
-        if (at->element < size)
+        if (at->element < size || at->box + 1 == selection->row_count)
             return;
         at->element -= size;
     }
@@ -96,7 +94,7 @@ typedef struct {
 /* The next box to read, of at most `most` elements. */
 static void cut(const slab_batches *batches, slab_position *at, uint64_t most, slab_box *out)
 {
-    advance(batches->selection, at, 0, out);
+    find_box(batches->selection, at, out);
     slab_box_cut(out, at->element, most, batches->grain.chunked ? batches->grain.chunks : NULL,
                  out);
     at->element += slab_box_count(out);
@@ -283,7 +281,7 @@ slab_status slab_batches_next(slab_batches *batches, uint64_t allowance, slab_ba
         return hand_out(batches, most, out, err);
     batches->options.most_bytes = 2 * allowance;
     slab_box box;
-    advance(batches->selection, &batches->next, 0, &box);
+    find_box(batches->selection, &batches->next, &box);
     if (!batches->surveyed)
         SLAB_TRY(slab_grain_of(batches->dataset, &box, &batches->options, &batches->grain, err));
     batches->surveyed = true;
