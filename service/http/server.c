@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { THREADS_PER_CORE = 2, DRAIN_POLL_MICROSECONDS = 2000 };
+enum { QUICK_THREADS_PER_CORE = 2, DRAIN_POLL_MICROSECONDS = 2000 };
 
 static slab_status start_parts(http_server *server, slab_error *err)
 {
@@ -18,9 +18,8 @@ static slab_status start_parts(http_server *server, slab_error *err)
     if (config->tls_cert)
         SLAB_TRY(http_tls_load(config, err));
     SLAB_TRY(http_listen(server, err));
-    unsigned threads = THREADS_PER_CORE * config->threads;
-    SLAB_TRY(slab_pool_new(threads, 0, &server->quick, err));
-    SLAB_TRY(slab_pool_new(threads, HTTP_WORKER_NICENESS, &server->slow, err));
+    SLAB_TRY(slab_pool_new(QUICK_THREADS_PER_CORE * config->threads, 0, &server->quick, err));
+    SLAB_TRY(slab_pool_new(config->threads, HTTP_WORKER_NICENESS, &server->slow, err));
     server->loops = calloc(config->threads, sizeof *server->loops);
     if (!server->loops)
         return slab_no_memory(err);
