@@ -12,7 +12,7 @@ import data
 from servers import Failure, Lab, Server
 
 SMALL = "/datasets/tree.h5/group_0/data_0?rows=:"
-PROBES_A_SECOND = 500
+PROBE_PAUSE = 0.002
 PATIENCE = 120
 WINDOW = 32 << 10  # or the clients' own buffers would exhaust the kernel's memory for TCP
 
@@ -75,17 +75,17 @@ class Stage(ExitStack):
         return f"peak {self.server.memory('VmHWM') >> 20} MiB"
 
     def probe(self) -> str:
-        """Each is timed from when it was due, so a stall counts for all that it holds up."""
+        """One request at a time, so a stall shows in the worst delay rather than in p99."""
         link = HTTPConnection("127.0.0.1", self.server.port, timeout=PATIENCE)
         self.callback(link.close)
-        right, start, delays = self.server.get(SMALL), time.monotonic(), []
-        for index in range(int(self.seconds * PROBES_A_SECOND)):
-            due = start + index / PROBES_A_SECOND
-            time.sleep(max(0, due - time.monotonic()))
+        right, delays = self.server.get(SMALL), []
+        deadline = time.monotonic() + self.seconds
+        while (start := time.monotonic()) < deadline:
             link.request("GET", SMALL)
             if link.getresponse().read() != right:
                 raise Failure("a small request got a wrong reply")
-            delays.append(time.monotonic() - due)
+            delays.append(time.monotonic() - start)
+            time.sleep(PROBE_PAUSE)
         delays.sort()
         median, tail = delays[len(delays) // 2], delays[len(delays) * 99 // 100]
-        return f"p50 {duration(median)}, p99 {duration(tail)}"
+        return f"p50 {duration(median)}, p99 {duration(tail)}, worst {duration(delays[-1])}"
