@@ -12,6 +12,8 @@ enum {
     MOST_BYTES = 56 << 20,
     SHARE = 6, /* of what is left */
     SMALLEST_PIECE = 16 << 10,
+    /* For a reply that needs several anyway: these stay in the processor's cache. */
+    STREAMED_PIECE = 1 << 20,
     SMALL_REPLY = 16 << 10, /* of elements, before encoding */
     SMALL_DOCUMENT = 32 << 10,
     HUGE_DOCUMENT = 1 << 20, /* these get half the budget */
@@ -101,8 +103,10 @@ static size_t allowance(const http_exchange *exchange)
 {
     uint64_t used = exchange->loop->server->piece_bytes, most = exchange->proven ? CROWDED : PLENTY;
     uint64_t share = used < most ? (most - used) / SHARE : 0;
+    share = share < SLAB_PIECE_BYTES ? share : SLAB_PIECE_BYTES;
+    bool several = exchange->length != SLAB_UNKNOWN_LENGTH && exchange->length > share;
     if (share > 2 * SMALLEST_PIECE)
-        return share < SLAB_PIECE_BYTES ? share : SLAB_PIECE_BYTES;
+        return several && share > STREAMED_PIECE ? STREAMED_PIECE : share;
     return used < MOST_BYTES ? SMALLEST_PIECE : 0;
 }
 
