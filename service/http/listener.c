@@ -65,10 +65,19 @@ static slab_status resolve(const char *text, struct addrinfo **out, slab_error *
                    : SLAB_OK;
 }
 
+/* Where the system's default is BBR, it paces loopback too, with a timer for each few segments. */
+static void avoid_pacing(int socket)
+{
+    static const char always_there[] = "reno";
+    setsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, always_there, strlen(always_there));
+}
+
 static bool bind_to(listener *self, const struct addrinfo *address)
 {
     int yes = 1;
     self->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (self->socket >= 0 && http_is_loopback(address->ai_addr))
+        avoid_pacing(self->socket);
     return self->socket >= 0 &&
            setsockopt(self->socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
            bind(self->socket, address->ai_addr, address->ai_addrlen) == 0 &&
