@@ -129,7 +129,11 @@ def describe_run(seconds: float) -> str:
     processor = subprocess.getoutput("LC_ALL=C lscpu | sed -n 's/^Model name: *//p'")
     nginx = subprocess.getoutput(f"{NGINX} -v").rpartition("/")[2]
     peers = ", ".join(f"{name} {version(name)}" for name in ("h5grove", "h5py", "orjson"))
-    return f"{CORES} cores of {processor}, {seconds:g} s a row; {peers}, nginx {nginx}."
+    congestion = Path("/proc/sys/net/ipv4/tcp_congestion_control").read_text().strip()
+    return (
+        f"{CORES} cores of {processor}, TCP {congestion}, {seconds:g} s a row; "
+        f"{peers}, nginx {nginx}."
+    )
 
 
 def main() -> int:
