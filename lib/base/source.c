@@ -4,7 +4,9 @@
 #include "slab/effort.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -78,4 +80,21 @@ slab_status slab_source_load(const slab_source *source, uint64_t offset, uint64_
     else
         slab_release(block);
     return status;
+}
+
+slab_source slab_source_fork(const slab_source *source)
+{
+    slab_source fork = *source;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", source->fd);
+    int fd = slab_effort_may_wait() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd >= 0)
+        fork.fd = fd;
+    return fork;
+}
+
+void slab_source_join(const slab_source *source, const slab_source *fork)
+{
+    if (fork->fd != source->fd)
+        close(fork->fd);
 }

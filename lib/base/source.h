@@ -22,4 +22,9 @@ slab_status slab_source_load(const slab_source *source, uint64_t offset, uint64_
 slab_status slab_source_covers(const slab_source *source, uint64_t offset, uint64_t size,
                                const char *what, slab_error *err);
 
+/* The same file under a descriptor of its own where one can be had, for a long series of small
+ * reads: threads that share a descriptor contend for it in the kernel. Join it when done. */
+slab_source slab_source_fork(const slab_source *source);
+void slab_source_join(const slab_source *source, const slab_source *fork);
+
 #endif

@@ -156,8 +156,8 @@ static slab_status copy_piece(const reading *r, const piece *p, h5_page *page, u
         SLAB_TRY(h5_chunk_in_page(r->node, &p->chunk, page, &bytes, err));
         h5_copy(&pattern, bytes + offset, to);
     } else {
-        return h5_sieve(r->node, h5_read_raw, slab_saturated_sum(p->chunk.address, offset),
-                        &pattern, to, err);
+        return h5_sieve(r->node, NULL, slab_saturated_sum(p->chunk.address, offset), &pattern, to,
+                        err);
     }
     return SLAB_OK;
 }

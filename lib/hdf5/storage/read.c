@@ -32,7 +32,7 @@ static slab_status gather(const slab_node *node, const slab_box *box,
     h5_pattern pattern;
     uint64_t offset = h5_pattern_of_box(box, dataset->object.shape.dims, size, target, &pattern);
     if (layout->kind == H5_CONTIGUOUS)
-        return h5_sieve(node, h5_read_raw, slab_saturated_sum(layout->address, offset), &pattern,
+        return h5_sieve(node, NULL, slab_saturated_sum(layout->address, offset), &pattern,
                         target->bytes, err);
     if (layout->kind == H5_EXTERNAL)
         return h5_sieve(node, h5_read_external, offset, &pattern, target->bytes, err);

@@ -8,7 +8,10 @@ enum {
     WIDEST_GAP = 3 << 10, /* unwanted bytes that cost as much as a system call */
     LONG_RUN = 16 << 10,  /* a second copy of so much costs more than a system call */
     BYTES_PER_NANOSECOND = 8,
-    STEP_NANOSECONDS = 60000,
+    SHORTEST_STEP = 60000, /* nanoseconds */
+    LONGEST_STEP = 4000000,
+    STEPS_PER_THREAD = 2,
+    MANY_READS = 256, /* are worth a descriptor of their own */
 };
 
 /* One read covers `group` turns of loop number `split`, with all the loops inside it. Loop 0 is
@@ -25,10 +28,11 @@ typedef struct {
     uint64_t reads, reads_per_step;
 } sieve;
 
-slab_status h5_read_raw(const slab_node *node, uint64_t offset, uint8_t *to, size_t size,
-                        slab_error *err)
+static slab_status read_bytes(const sieve *s, const slab_source *own, uint64_t offset, uint8_t *to,
+                              size_t size, slab_error *err)
 {
-    return slab_source_read(&node->file->source, offset, to, size, "raw data", err);
+    return s->read ? s->read(s->node, offset, to, size, err)
+                   : slab_source_read(own, offset, to, size, "raw data", err);
 }
 
 static uint64_t span_of(const sieve *s, uint64_t turns)
@@ -65,7 +69,8 @@ static void pick(const sieve *s, uint64_t turns, const uint8_t *window, uint8_t 
     h5_copy(&pattern, window, to);
 }
 
-static slab_status read_one(const sieve *s, uint64_t number, uint8_t *window, slab_error *err)
+static slab_status read_one(const sieve *s, const slab_source *own, uint64_t number,
+                            uint8_t *window, slab_error *err)
 {
     const h5_loop *split = &s->loops[s->split];
     uint64_t first = number % s->groups * s->group;
@@ -77,8 +82,8 @@ static slab_status read_one(const sieve *s, uint64_t number, uint8_t *window, sl
         offset += number % s->loops[i].count * s->loops[i].from;
         to += number % s->loops[i].count * s->loops[i].to;
     }
-    SLAB_TRY(s->read(s->node, slab_saturated_sum(s->offset, offset), window ? window : to,
-                     span_of(s, turns), err));
+    SLAB_TRY(read_bytes(s, own, slab_saturated_sum(s->offset, offset), window ? window : to,
+                        span_of(s, turns), err));
     if (window)
         pick(s, turns, window, to);
     return SLAB_OK;
@@ -92,8 +97,12 @@ static slab_status read_step(void *context, size_t step, slab_error *err)
         return slab_no_memory(err);
     slab_status status = step ? slab_session_check(s->node->session, err) : SLAB_OK;
     uint64_t end = slab_min(s->reads, (step + 1) * s->reads_per_step);
+    const slab_source *shared = &s->node->file->source;
+    slab_source own =
+        s->read || s->reads_per_step < MANY_READS ? *shared : slab_source_fork(shared);
     for (uint64_t i = step * s->reads_per_step; i < end && status == SLAB_OK; i++)
-        status = read_one(s, i, window ? window->bytes : NULL, err);
+        status = read_one(s, &own, i, window ? window->bytes : NULL, err);
+    slab_source_join(shared, &own);
     slab_release(window);
     return status;
 }
@@ -101,9 +110,14 @@ static slab_status read_step(void *context, size_t step, slab_error *err)
 slab_status h5_sieve(const slab_node *node, h5_read_fn read, uint64_t offset,
                      const h5_pattern *pattern, uint8_t *to, slab_error *err)
 {
+    sieve s; /* too large to zero for each small request */
+    s.node = node;
+    s.read = read;
     if (pattern->depth == 0 && pattern->size <= WINDOW)
-        return read(node, offset, to, pattern->size, err);
-    sieve s = {.node = node, .read = read, .offset = offset, .to = to, .depth = pattern->depth + 1};
+        return read_bytes(&s, &node->file->source, offset, to, pattern->size, err);
+    s.offset = offset;
+    s.to = to;
+    s.depth = pattern->depth + 1;
     s.loops[0] = (h5_loop){pattern->size, 1, 1};
     memcpy(&s.loops[1], pattern->loops, pattern->depth * sizeof s.loops[0]);
     choose_split(&s);
@@ -113,7 +127,10 @@ slab_status h5_sieve(const slab_node *node, h5_read_fn read, uint64_t offset,
 
     uint64_t cost = (span_of(&s, s.group) + WIDEST_GAP) / BYTES_PER_NANOSECOND;
     SLAB_TRY(slab_effort_expect(s.reads * cost, err));
-    s.reads_per_step = slab_divide_up(STEP_NANOSECONDS, cost);
-    return slab_parallel(node->file->options->pool, slab_divide_up(s.reads, s.reads_per_step),
-                         read_step, &s, err);
+    /* Long steps let the kernel read ahead for each thread. */
+    slab_pool *pool = node->file->options->pool;
+    uint64_t share = s.reads * cost / (STEPS_PER_THREAD * slab_pool_threads(pool));
+    s.reads_per_step = slab_min(
+        s.reads, slab_divide_up(slab_min(slab_max(share, SHORTEST_STEP), LONGEST_STEP), cost));
+    return slab_parallel(pool, slab_divide_up(s.reads, s.reads_per_step), read_step, &s, err);
 }

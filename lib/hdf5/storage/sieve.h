@@ -10,11 +10,8 @@
 typedef slab_status (*h5_read_fn)(const slab_node *node, uint64_t offset, uint8_t *to, size_t size,
                                   slab_error *err);
 
-/* An h5_read_fn for the dataset's own file. */
-slab_status h5_read_raw(const slab_node *node, uint64_t offset, uint8_t *to, size_t size,
-                        slab_error *err);
-
-/* The pattern must ascend in the file, as that of a box does. Uses all cores where that pays. */
+/* `read` is NULL for the dataset's own file. The pattern must ascend in the file, as that of a box
+ * does. Uses all cores where that pays. */
 slab_status h5_sieve(const slab_node *node, h5_read_fn read, uint64_t offset,
                      const h5_pattern *pattern, uint8_t *to, slab_error *err);
 
