@@ -31,11 +31,6 @@ bool slab_effort_end(void)
     return effort.deferred;
 }
 
-bool slab_effort_limited(void)
-{
-    return effort.limited;
-}
-
 bool slab_effort_may_wait(void)
 {
     return !effort.limited || effort.may_wait;

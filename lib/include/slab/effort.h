@@ -17,7 +17,6 @@ bool slab_effort_end(void);
 slab_status slab_effort_expect(uint64_t nanoseconds, slab_error *err);
 /* Call before something that may block. */
 slab_status slab_effort_wait(slab_error *err);
-bool slab_effort_limited(void);
 bool slab_effort_may_wait(void);
 
 /* The monotonic clock, in nanoseconds. */
