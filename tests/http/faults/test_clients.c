@@ -113,14 +113,16 @@ static void stalled_clients_do_not_block_others(void **state)
 {
     (void)state;
     int stalled[900];
-    enum { COUNT = sizeof stalled / sizeof stalled[0] };
-    for (size_t i = 0; i < COUNT; i++)
+    struct rlimit descriptors; /* of 1,024, the server gives about half to connections */
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &descriptors), 0);
+    size_t count = descriptors.rlim_max < 2048 ? 500 : sizeof stalled / sizeof stalled[0];
+    for (size_t i = 0; i < count; i++)
         stalled[i] = i < 256 ? test_connect(&server, "") : -1; /* a crowd gets short queues */
-    for (size_t i = 256; i < COUNT; i++)
+    for (size_t i = 256; i < count; i++)
         stalled[i] = start_download(i % 2 ? "tree.h5/sevens?format=json" : "tree.h5/sevens?rows=:");
     assert_int_equal(test_get(&server, "/datasets/tree.h5/sevens?rows=:50")->size, 20000000);
-    assert_reply(test_get(&server, "/metrics"), 200, "\nslabd_connections 901\n");
-    for (size_t i = 0; i < COUNT; i++)
+    await_gauge("connections", count + 1);
+    for (size_t i = 0; i < count; i++)
         close(stalled[i]);
     await_gauge("connections", 1);
 }
