@@ -13,23 +13,24 @@
 enum { SWEEP_SECONDS = 5 };
 enum { FIXED_DESCRIPTORS = 24, DESCRIPTORS_PER_THREAD = 8, LARGEST_EARLY_TABLE = 16384 };
 
-static unsigned scaled(unsigned count, double factor)
+static unsigned at_most(unsigned count, double room)
 {
-    return count * factor < 1 ? 1 : (unsigned)(count * factor);
+    return room < 1 ? 1 : room < count ? (unsigned)room : count;
 }
 
 /* Every connection takes a descriptor, and one in two is allowed another for a file that it reads
- * but the catalog no longer keeps. If the limit is too low, all shrink in proportion. */
+ * but the catalog no longer keeps. If the limit is too low, connections may have four fifths. */
 static void share_descriptors(cli_settings *settings, uint64_t limit)
 {
     http_config *http = &settings->http;
     double spare = (double)limit - FIXED_DESCRIPTORS - DESCRIPTORS_PER_THREAD * http->threads;
-    double factor = spare / (settings->catalog.open_files + 1.5 * http->max_connections);
-    if (factor >= 1)
-        return;
-    settings->catalog.open_files = scaled(settings->catalog.open_files, factor);
-    http->max_connections = scaled(http->max_connections, factor);
-    if (http->max_waiters > http->max_connections / 2)
+    double unclaimed = spare - settings->catalog.open_files;
+    unsigned asked = http->max_connections;
+    http->max_connections =
+        at_most(asked, (unclaimed > 0.8 * spare ? unclaimed : 0.8 * spare) / 1.5);
+    settings->catalog.open_files =
+        at_most(settings->catalog.open_files, spare - 1.5 * http->max_connections);
+    if (http->max_connections < asked && http->max_waiters > http->max_connections / 2)
         http->max_waiters = http->max_connections / 2;
 }
 
