@@ -60,14 +60,13 @@ static void describe_members(slab_chain *out, const slab_type *type)
     slab_put_char(out, ']');
 }
 
-static void describe_labels(slab_chain *out, const slab_type *type)
+void slab_json_labels(slab_chain *out, const slab_type *type, unsigned style)
 {
-    put_order(out, &type->base->stored);
-    slab_chain_text(out, ",\"names\":{");
     bool first = true;
+    slab_put_char(out, '{');
     for (size_t i = 0; i < type->count; i++) {
         slab_json_key(out, type->labels[i].name, &first);
-        slab_json_values(out, type->base, NULL, type->labels[i].value, SLAB_JSON_PLAIN);
+        slab_json_values(out, type->base, NULL, type->labels[i].value, style);
     }
     slab_put_char(out, '}');
 }
@@ -85,7 +84,9 @@ static void describe_class(slab_chain *out, const slab_type *type)
         describe_members(out, type);
         break;
     case SLAB_ENUM:
-        describe_labels(out, type);
+        put_order(out, &type->base->stored);
+        slab_chain_text(out, ",\"names\":");
+        slab_json_labels(out, type, SLAB_JSON_PLAIN);
         break;
     case SLAB_OPAQUE:
         slab_chain_text(out, ",\"tag\":");

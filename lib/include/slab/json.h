@@ -34,6 +34,8 @@ void slab_json_values(slab_chain *out, const slab_type *type, const slab_shape *
 
 /* NumPy's name for the bin form: "<f4" quoted, or a `descr` list for a compound. ASCII. */
 void slab_json_dtype(slab_chain *out, const slab_type *type);
+/* An enum's names and their values, as an object. */
+void slab_json_labels(slab_chain *out, const slab_type *type, unsigned style);
 /* The stored type in full, as an object. */
 void slab_json_type(slab_chain *out, const slab_type *type);
 

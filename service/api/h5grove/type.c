@@ -117,17 +117,6 @@ static void write_members(slab_chain *out, const slab_member *members, size_t co
     slab_chain_text(out, keyed ? "}" : "]");
 }
 
-static void write_labels(slab_chain *out, const slab_type *type)
-{
-    bool first = true;
-    slab_chain_text(out, ",\"members\":{");
-    for (size_t i = 0; i < type->count; i++) {
-        slab_json_key(out, type->labels[i].name, &first);
-        slab_json_values(out, type->base, NULL, type->labels[i].value, SLAB_JSON_H5GROVE);
-    }
-    slab_chain_text(out, "}");
-}
-
 static void write_string_fields(slab_chain *out, const slab_type *type)
 {
     write_number(out, ",\"cset\":", type->stored.utf8);
@@ -164,7 +153,8 @@ static void write_class_fields(slab_chain *out, const slab_type *type, bool keye
         break;
     }
     case SLAB_ENUM:
-        write_labels(out, type);
+        slab_chain_text(out, ",\"members\":");
+        slab_json_labels(out, type, SLAB_JSON_H5GROVE);
         break;
     case SLAB_ARRAY:
         slab_chain_text(out, ",\"dims\":");
