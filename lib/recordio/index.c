@@ -2,7 +2,6 @@
 #include "recordio/index.h"
 
 #include "base/checked.h"
-#include "recordio/window.h"
 #include "slab/effort.h"
 #include "slab/recordio.h"
 
@@ -13,6 +12,7 @@ enum { NANOSECONDS_PER_BYTE = 2, SAFE_DIGITS = 19, RADIX_BITS = 11, RADIX = 1 <<
 
 typedef struct {
     slab_index *index;
+    slab_window *records;
     size_t capacity;
     uint64_t line;
     bool after_return; /* the last line ended with CR, so an LF now ends no other */
@@ -120,7 +120,31 @@ static const char *trim_end(const char *start, const char *end)
 
 /* Spaces may stand for the tab. The key then cannot hold any, or a line of three columns would
  * pass for a key and the wrong offset. */
-static slab_status parse_line(index_parser *parser, const char *start, const char *end,
+static bool split_line(const char *start, const char *end, size_t *key_size, uint64_t *offset)
+{
+    const char *digits = end;
+    while (digits > start && !is_blank(digits[-1]))
+        digits--;
+    if (digits <= start)
+        return false;
+    *key_size = (size_t)(trim_end(start, digits) - start);
+    bool has_tab = memchr(start, '\t', (size_t)(digits - start));
+    return !memchr(start, has_tab ? '\t' : ' ', *key_size) && !memchr(start, '\0', *key_size) &&
+           parse_decimal(digits, (size_t)(end - digits), offset);
+}
+
+/* Whether the text could be the start of a key like those before it. */
+static bool is_lone_key(const slab_index *index, const char *text, size_t size)
+{
+    uint64_t number;
+    if (index->keys == SLAB_TEXT_KEYS)
+        return !memchr(text, '\t', size);
+    size_t sign = text[0] == '-';
+    return size == sign || parse_decimal(text + sign, size - sign, &number);
+}
+
+/* A line that is not `ended` stops with the file, perhaps because its writer is not done. */
+static slab_status parse_line(index_parser *parser, const char *start, const char *end, bool ended,
                               slab_error *err)
 {
     while (start < end && is_blank(*start))
@@ -128,18 +152,17 @@ static slab_status parse_line(index_parser *parser, const char *start, const cha
     end = trim_end(start, end);
     if (start == end)
         return SLAB_OK;
-    const char *digits = end;
-    while (digits > start && !is_blank(digits[-1]))
-        digits--;
-    if (digits <= start)
-        return malformed(parser, err);
-    size_t key_size = (size_t)(trim_end(start, digits) - start);
-    bool has_tab = memchr(start, '\t', (size_t)(digits - start));
+    size_t key_size;
     uint64_t offset;
-    if (memchr(start, has_tab ? '\t' : ' ', key_size) || memchr(start, '\0', key_size) ||
-        !parse_decimal(digits, (size_t)(end - digits), &offset))
-        return malformed(parser, err);
-    return add_keyed(parser, start, key_size, offset, err);
+    bool valid = split_line(start, end, &key_size, &offset);
+    bool cut = !ended && !valid && is_lone_key(parser->index, start, (size_t)(end - start));
+    if (!ended && valid)
+        SLAB_TRY(slab_index_offset_is_cut(parser->index, parser->records, offset, &cut, err));
+    if (cut) {
+        parser->index->cut_line = parser->line;
+        return SLAB_OK;
+    }
+    return valid ? add_keyed(parser, start, key_size, offset, err) : malformed(parser, err);
 }
 
 /* The end of the line, if it is just two plain numbers, as nearly every line is. Else NULL. */
@@ -171,7 +194,7 @@ static inline slab_status take_line(index_parser *parser, const char **at, const
             stop++;
         if (stop == end && !file_ends)
             return SLAB_OK;
-        SLAB_TRY(parse_line(parser, *at, stop, err));
+        SLAB_TRY(parse_line(parser, *at, stop, stop < end, err));
     }
     parser->line += !(parser->after_return && stop == *at && *stop == '\n');
     parser->after_return = stop < end && *stop == '\r';
@@ -265,13 +288,14 @@ static slab_status put_in_file_order(slab_index *index, slab_error *err)
     return SLAB_OK;
 }
 
-slab_status slab_index_read(slab_session *session, const slab_source *source, slab_index *out,
-                            slab_error *err)
+slab_status slab_index_read(slab_session *session, const slab_source *source, slab_window *records,
+                            slab_index *out, slab_error *err)
 {
     SLAB_TRY(slab_effort_expect(slab_saturated_product(source->size, NANOSECONDS_PER_BYTE), err));
     index_parser parser = {.misfit = true};
     for (slab_key_kind keys = SLAB_UNSIGNED_KEYS; parser.misfit; keys++) {
-        parser = (index_parser){.index = out, .capacity = parser.capacity, .line = 1};
+        parser = (index_parser){
+            .index = out, .records = records, .capacity = parser.capacity, .line = 1};
         out->keys = keys;
         out->count = 0;
         SLAB_TRY(parse_file(session, source, &parser, err));

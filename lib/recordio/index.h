@@ -3,6 +3,7 @@
 #define SLAB_RECORDIO_INDEX_H
 
 #include "model/format.h"
+#include "recordio/window.h"
 
 typedef enum { SLAB_UNSIGNED_KEYS, SLAB_SIGNED_KEYS, SLAB_TEXT_KEYS } slab_key_kind;
 
@@ -22,16 +23,22 @@ typedef struct {
     slab_index_entry *entries;
     size_t count, records;
     slab_key_kind keys; /* numbers only if every key is a 64-bit integer in its usual spelling */
+    uint64_t cut_line;  /* a half-written last line, which is left out; or 0 */
     slab_arena text;
     _Atomic(uint32_t *)
         slots;          /* a hash table over the keys, once there have been several searches */
     atomic_uint passes; /* searches made without it */
 } slab_index;
 
-/* Does not look at the records. Clear `out` whatever the result. */
-slab_status slab_index_read(slab_session *session, const slab_source *source, slab_index *out,
-                            slab_error *err);
+/* Looks at the records only to judge a last line that has no end. Clear `out` whatever the result.
+ */
+slab_status slab_index_read(slab_session *session, const slab_source *source, slab_window *records,
+                            slab_index *out, slab_error *err);
 void slab_index_clear(slab_index *index);
+/* Whether `offset`, which ends the file, lacks digits. The entries are the lines before, unsorted.
+ */
+slab_status slab_index_offset_is_cut(const slab_index *index, slab_window *records, uint64_t offset,
+                                     bool *out, slab_error *err);
 
 /* The last line with this key, or NULL. Calls may overlap. */
 slab_status slab_index_find(slab_index *index, const char *key, const slab_index_entry **out,

@@ -1,2 +1,2 @@
 lib_sources += files('column.c', 'encoder.c', 'format.c', 'frame.c', 'image.c', 'index.c', 'keys.c',
-                     'reader.c', 'scan.c', 'table.c', 'window.c', 'writer.c')
+                     'last_line.c', 'reader.c', 'scan.c', 'table.c', 'window.c', 'writer.c')

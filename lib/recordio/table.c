@@ -164,7 +164,7 @@ static slab_status read_index(slab_session *session, const slab_file *index, sla
     table->index_serial = index->serial;
     table->index_version = index->version;
     snprintf(table->index_name, sizeof table->index_name, "%s", basename(index->path));
-    slab_status status = slab_index_read(session, &index->source, &table->index, err);
+    slab_status status = slab_index_read(session, &index->source, window, &table->index, err);
     if (status == SLAB_CORRUPT) {
         slab_error cause = *err;
         return slab_fail(err, status, "%s: %s" REBUILD_ADVICE, table->index_name, cause.message);
@@ -173,6 +173,10 @@ static slab_status read_index(slab_session *session, const slab_file *index, sla
     table->rows = table->index.records;
     if (table->rows == 0)
         snprintf(table->notice, sizeof table->notice, "the index is empty, and is ignored");
+    else if (table->index.cut_line)
+        snprintf(table->notice, sizeof table->notice,
+                 "line %" PRIu64 " of the index is half written, and is left out until it ends",
+                 table->index.cut_line);
     table->abutting = calloc(table->rows / 64 + 1, sizeof *table->abutting);
     return table->abutting ? check_index_end(table, window, err) : slab_no_memory(err);
 }

@@ -129,6 +129,67 @@ static void names_the_line_that_is_malformed(void **state)
     assert_fails(READ("records", ALL), SLAB_CORRUPT, "UTF-16");
 }
 
+/* Records of 12 bytes, so that 120 cut short is another record's offset, and 132 is nobody's. */
+static void save_dozen(void)
+{
+    for (int i = 0; i < 12; i++)
+        add_part(&file, 0, &(char){(char)('a' + i)}, 1);
+    save(&file, folder, "a.rec");
+}
+
+static void leaves_out_a_line_until_its_offset_is_whole(void **state)
+{
+    (void)state;
+    static const char *const prefixes[] = {"", "-1", "cat "};
+    save_dozen();
+    for (size_t kind = 0; kind < sizeof prefixes / sizeof *prefixes; kind++) {
+        char index[256];
+        int size = sprintf(index, "%s0\t0\n", prefixes[kind]);
+        for (size_t row = 1; row < 12; row++) {
+            int start = size;
+            size += sprintf(index + size, "%s%zu\t%zu\n", prefixes[kind], row, 12 * row);
+            for (int written = start + 1; written <= size; written++) {
+                test_write_file(test_path(folder, "a.idx"), index, (size_t)written);
+                bool whole = written >= size - 1;
+                assert_ok(READ("sizes", ALL));
+                assert_int_equal(reply.length / sizeof(uint64_t), row + whole);
+                assert_contains(notice(), whole ? "" : "is half written");
+            }
+        }
+    }
+}
+
+static void gives_no_record_for_a_half_written_line(void **state)
+{
+    (void)state;
+    save_dozen();
+    save_text("1\t12\n9\t108\n10\t12", folder, "a.idx");
+    assert_json("[1,9]", "keys", ALL);
+    assert_fails(READ("records", .key = "10"), SLAB_NOT_FOUND, "no record has the key");
+    assert_contains(notice(), "line 3 of the index is half written");
+    save_text("8\t96\n9\t108\n10\t12", folder, "a.idx");
+    assert_json("[8,9]", "keys", ALL);
+    save_text("1\t12\n11\t132\n12\t144\n13\t15", folder, "a.idx"); /* ahead of the records */
+    assert_fails(READ("records", .key = "13"), SLAB_NOT_FOUND, "no record has the key");
+}
+
+static void takes_a_whole_last_line_without_its_end(void **state)
+{
+    (void)state;
+    static const char *const indexes[] = {"11\t132\n7\t12", "3\t36\n7\t12", "9\t108\n0\t0\n7\t12",
+                                          "1\t12\n11\t132\n7\t12", "7\t12"};
+    save_dozen();
+    for (size_t i = 0; i < sizeof indexes / sizeof *indexes; i++) {
+        save_text(indexes[i], folder, "a.idx");
+        assert_bytes("b", "records", .key = "7");
+        assert_string_equal(notice(), "");
+    }
+    save_text("0\t0\n7\t50", folder, "a.idx"); /* no further digit could mend it */
+    assert_fails(READ("records", .key = "7"), SLAB_CORRUPT, "line 2 points at no record");
+    save_text("0\t0\n7,12", folder, "a.idx");
+    assert_fails(READ("records", ALL), SLAB_CORRUPT, "line 2 is not a key");
+}
+
 static void leaves_out_what_a_truncation_took(void **state)
 {
     (void)state;
@@ -172,6 +233,9 @@ int main(void)
         served_test(shows_only_listed_records),
         served_test(names_the_line_that_points_at_no_record),
         served_test(names_the_line_that_is_malformed),
+        served_test(leaves_out_a_line_until_its_offset_is_whole),
+        served_test(gives_no_record_for_a_half_written_line),
+        served_test(takes_a_whole_last_line_without_its_end),
         served_test(leaves_out_what_a_truncation_took),
         served_test(sorts_a_long_shuffled_index),
     };
