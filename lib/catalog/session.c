@@ -228,6 +228,13 @@ bool slab_session_outdated(slab_session *session)
     return outdated;
 }
 
+void slab_session_doubt(slab_session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    session->unsettled = true;
+    pthread_mutex_unlock(&session->lock);
+}
+
 bool slab_session_digest(slab_session *session, uint64_t *digest)
 {
     pthread_mutex_lock(&session->lock);

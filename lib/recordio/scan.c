@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Only reading it all could prove that a longer file still starts as it did. So a file that is
- * quick to scan is scanned afresh, and a large one must show the same bounds and first bytes for
- * records spread over all of it. Every later read checks its own record's bounds too. */
+/* A longer file that is quick to scan is scanned afresh. A large one is scanned from its old end if
+ * records spread over it show the same bounds and first bytes, and the audit then checks the rest.
+ */
 enum {
     QUICK_SCAN_ROWS = 4096,
     QUICK_SCAN_BYTES = 16 << 20,
@@ -73,6 +73,7 @@ static slab_status start_from(const slab_record_table *earlier, slab_record_tabl
     if (earlier) {
         memcpy(table->offsets, earlier->offsets, table->capacity * sizeof *table->offsets);
         table->has_plain_splits = earlier->has_plain_splits;
+        slab_audit_inherit(table, earlier);
     }
     return SLAB_OK;
 }

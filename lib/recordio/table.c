@@ -20,7 +20,7 @@ enum { IMAGE_SEARCH_ROWS = 16, GLIMPSES = 8, GLIMPSE_BYTES = 256, GROWTH_WAIT_MI
 typedef struct {
     slab_ref ref;
     uint64_t glimpse;       /* of the file when it was opened */
-    pthread_mutex_t making; /* held while a table is made, so that requests share the work */
+    pthread_mutex_t making; /* held to make or audit a table, so that requests share the work */
     pthread_mutex_t lock;   /* guards the two pointers */
     slab_record_table *table;
     slab_record_table *earlier; /* an unfinished scan, or that of an earlier version */
@@ -256,18 +256,39 @@ static slab_record_table *ready_table(record_file *state, const slab_file *index
     return table;
 }
 
+/* Holding `making`. A table that fails its audit is replaced by a full scan, which needs none. */
+static slab_status prepare_table(slab_session *session, slab_file *file, const slab_file *index,
+                                 slab_record_table **out, slab_error *err)
+{
+    slab_record_table *table = ready_table(file->state, index);
+    if (!table)
+        SLAB_TRY(make_table(session, file, index, &table, err));
+    slab_status status = SLAB_OK;
+    if (slab_audit_is_due(table))
+        status = slab_audit_take_turn(session, &file->source, table, err);
+    if (status == SLAB_OK && !table->discredited) {
+        *out = table;
+        return SLAB_OK;
+    }
+    slab_release(table);
+    return status == SLAB_OK ? make_table(session, file, index, out, err) : status;
+}
+
 static slab_status find_table(slab_session *session, slab_file *file, const slab_file *index,
                               slab_record_table **out, slab_error *err)
 {
     record_file *state = file->state;
-    if ((*out = ready_table(state, index)))
+    slab_record_table *table = ready_table(state, index);
+    if (table && !slab_audit_is_due(table)) {
+        *out = table;
         return SLAB_OK;
+    }
+    slab_release(table);
     if (pthread_mutex_trylock(&state->making) != 0) {
         SLAB_TRY(slab_effort_wait(err));
         pthread_mutex_lock(&state->making);
     }
-    *out = ready_table(state, index);
-    slab_status status = *out ? SLAB_OK : make_table(session, file, index, out, err);
+    slab_status status = prepare_table(session, file, index, out, err);
     pthread_mutex_unlock(&state->making);
     return status;
 }
@@ -283,6 +304,8 @@ slab_status slab_record_table_get(slab_session *session, slab_file *file, slab_r
             return status;
     }
     slab_status status = find_table(session, file, index, out, err);
+    if (status == SLAB_OK && (*out)->audit.laps)
+        slab_session_doubt(session);
     slab_release(index);
     return status;
 }

@@ -10,6 +10,13 @@
 
 #include <limits.h>
 
+/* How far the offsets that were taken on trust have been checked. */
+typedef struct {
+    _Atomic uint64_t next, end; /* the rows that are left of this lap */
+    atomic_uint laps; /* still to finish: two if this one began before the file last changed */
+    _Atomic uint64_t paid_until; /* when the budget of time was, or will be, at zero */
+} slab_audit;
+
 /* Counted. Immutable once it is shared, but for its atomic members, which only remember. */
 typedef struct {
     slab_ref ref;
@@ -27,6 +34,7 @@ typedef struct {
     bool damaged; /* the scan stopped at a bad header, behind which no record can be found */
     uint64_t fingerprint;    /* of a sample of the records */
     atomic_bool discredited; /* a record was not where the scan saw it */
+    slab_audit audit;
 
     /* From an index, if `offsets` is NULL. */
     slab_index index;
@@ -47,6 +55,13 @@ slab_status slab_record_table_get(slab_session *session, slab_file *file, slab_r
 slab_status slab_record_table_scan(slab_session *session, slab_window *window,
                                    slab_record_table *earlier, slab_record_table *table,
                                    slab_error *err);
+
+/* For a table that starts as a copy of `earlier`. */
+void slab_audit_inherit(slab_record_table *table, const slab_record_table *earlier);
+bool slab_audit_is_due(const slab_record_table *table);
+/* Goes on for as long as the budget allows, and may discredit the table. Calls must not overlap. */
+slab_status slab_audit_take_turn(slab_session *session, const slab_source *source,
+                                 slab_record_table *table, slab_error *err);
 
 /* Row `rows` stands for a bound on the end of the last record. */
 static inline uint64_t slab_row_offset(const slab_record_table *table, uint64_t row)

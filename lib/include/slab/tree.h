@@ -66,7 +66,8 @@ slab_status slab_session_conclude(slab_session *session, slab_status status, sla
 /* Whether a new session might see anything else in those files: growth counts. */
 bool slab_session_outdated(slab_session *session);
 /* A hash over the versions of every file seen so far, absent ones included. False if one changed
- * in the last two seconds, and so may change again unnoticed. */
+ * in the last two seconds, and so may change again unnoticed, or if its format is not yet sure of
+ * it. */
 bool slab_session_digest(slab_session *session, uint64_t *digest);
 
 typedef enum { SLAB_DIRECTORY, SLAB_GROUP, SLAB_DATASET, SLAB_DATATYPE } slab_kind;

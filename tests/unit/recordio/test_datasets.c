@@ -1,4 +1,6 @@
 /* A file's datasets: their values, and how they follow a file that changes. */
+#include "recordio/column.h"
+
 #include "served.h"
 
 #include <fcntl.h>
@@ -167,12 +169,65 @@ static void append_record(void)
     append(&file, folder, "a.rec");
 }
 
+/* Opens the file, and gives its audit the whole budget or none. Returns the laps that were left. */
+static unsigned set_audit(bool funded, uint64_t next)
+{
+    slab_session *session = slab_session_new(catalog);
+    slab_node root;
+    assert_ok(slab_lookup(session, "a.rec", &root, &err));
+    slab_audit *audit = &slab_node_table(&root)->audit;
+    unsigned laps = audit->laps;
+    audit->paid_until = funded ? 0 : UINT64_MAX;
+    audit->next = next ? next : audit->next;
+    slab_node_release(&root);
+    slab_session_free(session);
+    return laps;
+}
+
+static void finish_audit(void)
+{
+    while (set_audit(true, 0))
+        continue;
+}
+
+/* Between the sampled rows. Every later row moves up by one, and keeps its bounds. */
+static void let_row_30_swallow_the_next(void)
+{
+    overwrite(30 * LARGE_FRAME + 4, &(uint32_t){2 * LARGE_FRAME - 8}, 4);
+}
+
+static void renumbers_a_file_that_was_patched_and_grown(void **state)
+{
+    (void)state;
+    save_large(LARGE_COUNT, LARGE_FRAME);
+    assert_json("19999", "keys", .rows = "-1");
+    let_row_30_swallow_the_next();
+    append_record();
+    assert_ok(READ("records", .rows = "100"));
+    assert_memory_equal(test_text(&reply), &(uint32_t){101}, 4);
+    assert_json("19999", "keys", .rows = "-1");
+}
+
+static void audits_the_rows_behind_a_lap_that_a_change_overtook(void **state)
+{
+    (void)state;
+    save_large(LARGE_COUNT, LARGE_FRAME);
+    set_audit(false, 0);
+    append_record();
+    assert_int_equal(set_audit(false, 5000), 1);
+    let_row_30_swallow_the_next();
+    append_record();
+    assert_json("20001", "keys", .rows = "-1");
+    finish_audit();
+    assert_json("20000", "keys", .rows = "-1");
+}
+
 /* The damage to row 30 would stop a scan, and so shows when there is one. */
 static void extends_a_grown_file_without_a_scan(void **state)
 {
     (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
-    assert_json("19999", "keys", .rows = "-1");
+    set_audit(false, 0);
     overwrite(30 * LARGE_FRAME, BYTES("gone"));
     append_record();
     assert_bytes("new", "records", .rows = "20000");
@@ -184,10 +239,37 @@ static void checks_where_a_framed_range_starts(void **state)
 {
     (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
-    assert_json("19999", "keys", .rows = "-1");
+    set_audit(false, 0);
     overwrite(30 * LARGE_FRAME, BYTES("gone"));
     append_record();
     assert_fails(READ("records", .rows = "30:35", .format = "recordio"), SLAB_BUSY, "rewritten");
+}
+
+static bool has_reliable_digest(const char *path)
+{
+    slab_session *session = slab_session_new(catalog);
+    slab_node root;
+    uint64_t digest;
+    assert_ok(slab_lookup(session, path, &root, &err));
+    bool reliable = slab_session_digest(session, &digest);
+    slab_node_release(&root);
+    slab_session_free(session);
+    return reliable;
+}
+
+static void vouches_for_no_reply_until_the_audit_ends(void **state)
+{
+    (void)state;
+    save_large(LARGE_COUNT, LARGE_FRAME);
+    set_audit(false, 0);
+    append_record();
+    add_text(&file, "a");
+    save(&file, folder, "later.rec");
+    while (!has_reliable_digest("later.rec"))
+        usleep(20000);
+    assert_false(has_reliable_digest("a.rec"));
+    finish_audit();
+    assert_true(has_reliable_digest("a.rec"));
 }
 
 static void numbered_shards_keep_their_own_index(void **state)
@@ -252,8 +334,11 @@ int main(void)
         served_test(survives_truncation),
         served_test(serves_what_precedes_damage_but_never_as_the_whole),
         served_test(finds_odd_labels_near_the_ends_of_a_huge_file),
+        served_test(renumbers_a_file_that_was_patched_and_grown),
+        served_test(audits_the_rows_behind_a_lap_that_a_change_overtook),
         served_test(extends_a_grown_file_without_a_scan),
         served_test(checks_where_a_framed_range_starts),
+        served_test(vouches_for_no_reply_until_the_audit_ends),
         served_test(numbered_shards_keep_their_own_index),
         served_test(scans_a_rewritten_file_afresh),
         served_test(reads_many_records_in_order),
