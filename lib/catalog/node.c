@@ -92,7 +92,14 @@ slab_status slab_node_attributes(const slab_node *node, const slab_attributes **
                                  slab_error *err)
 {
     slab_key key = {.load = load_attributes, .number = node->object->id};
-    return slab_cache_get(node->file->scope, &key, (void *)node, out, err);
+    const slab_attributes *cached;
+    SLAB_TRY(slab_cache_get(node->file->scope, &key, (void *)node, &cached, err));
+    if (cached->foreign) {
+        slab_release(cached);
+        return node->file->format->attributes(node, out, err);
+    }
+    *out = cached;
+    return SLAB_OK;
 }
 
 slab_status slab_node_dimensions(const slab_node *dataset, const slab_dimensions **out,

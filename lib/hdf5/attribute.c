@@ -5,6 +5,7 @@
 #include "hdf5/attribute.h"
 
 #include "hdf5/dense.h"
+#include "hdf5/value/reference.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -111,6 +112,7 @@ typedef struct {
     slab_arena *arena; /* of the result */
     slab_attribute *items;
     size_t count, capacity;
+    bool foreign;
 } collector;
 
 static slab_status too_large(const collector *all, uint64_t offset, slab_error *err)
@@ -149,6 +151,7 @@ static slab_status read_value(collector *all, const h5_attribute_parts *parts, s
     if (!item->dims)
         return slab_no_memory(err);
     item->type = stored.datatype.type;
+    all->foreign |= h5_type_may_name_files(item->type);
     item->rank = stored.shape.rank;
     item->null = stored.shape.null;
     return convert(all, &stored, item, err);
@@ -203,6 +206,7 @@ static slab_status publish(collector *all, slab_attributes *attributes, slab_err
         }
     }
     attributes->count = kept;
+    attributes->foreign = all->foreign;
     attributes->items = slab_arena_copy(all->arena, all->items, kept * sizeof *all->items);
     return attributes->items ? SLAB_OK : slab_no_memory(err);
 }

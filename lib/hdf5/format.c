@@ -3,6 +3,10 @@
 #include "hdf5/dimensions.h"
 #include "hdf5/group.h"
 #include "hdf5/storage/storage.h"
+#include "hdf5/value/reference.h"
+
+/* Of a selection that is read ahead, to learn which files its references name. */
+enum { MOST_PREVIEWED_ELEMENTS = 1 << 16, MOST_PREVIEWED_BYTES = 16 << 20 };
 
 typedef struct {
     slab_session *session;
@@ -118,6 +122,35 @@ static slab_status attributes(const slab_node *node, const slab_attributes **out
     return status;
 }
 
+/* Opens the files that the selection's references name, which only reading it can tell. */
+static slab_status preview(const slab_node *dataset, const slab_selection *selection,
+                           slab_read_options options, slab_error *err)
+{
+    options.most_bytes = MOST_PREVIEWED_BYTES;
+    slab_status status = selection->count > MOST_PREVIEWED_ELEMENTS ? SLAB_OVERSIZE : SLAB_OK;
+    for (size_t i = 0; status == SLAB_OK && selection->count && i < selection->row_count; i++) {
+        slab_box box;
+        slab_chain values = {0};
+        slab_selection_box(selection, i, &box);
+        if (slab_box_count(&box))
+            status = h5_dataset_read(dataset, &box, &options, &values, err);
+        slab_chain_clear(&values);
+    }
+    if (status != SLAB_OVERSIZE)
+        return status;
+    slab_session_doubt(dataset->session);
+    return SLAB_OK;
+}
+
+static slab_status prepare(const slab_node *dataset, const slab_selection *selection,
+                           const slab_read_options *options, slab_error *err)
+{
+    SLAB_TRY(h5_dataset_prepare(dataset, selection, options, err));
+    return h5_type_may_name_files(dataset->object->type)
+               ? preview(dataset, selection, *options, err)
+               : SLAB_OK;
+}
+
 const slab_format slab_hdf5_format = {
     .name = "hdf5",
     .probe = h5_superblock_probe,
@@ -125,7 +158,7 @@ const slab_format slab_hdf5_format = {
     .root = root,
     .load = load,
     .links = links,
-    .prepare = h5_dataset_prepare,
+    .prepare = prepare,
     .read = h5_dataset_read,
     .attributes = attributes,
     .dimensions = h5_dimensions_read,

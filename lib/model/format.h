@@ -119,7 +119,7 @@ slab_status slab_open_beside(slab_session *session, const slab_file *referrer, c
 /* The same, giving the root group of a recognised file. */
 slab_status slab_open_root_beside(slab_session *session, const slab_file *referrer,
                                   const char *name, slab_node *out, slab_error *err);
-/* Says that a later session may be given something else, though no file changes. */
+/* Says that a later session may be given something else, though none of its files changes. */
 void slab_session_doubt(slab_session *session);
 /* The root group of a file in memory, which refers to no other. For tests and fuzzers. */
 slab_status slab_open_memory(slab_session *session, const void *bytes, size_t size, slab_node *out,

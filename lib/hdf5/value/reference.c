@@ -218,3 +218,13 @@ void h5_resolver_clear(h5_resolver *resolver)
     resolver->paths = NULL;
     slab_arena_clear(&resolver->scratch);
 }
+
+bool h5_type_may_name_files(const slab_type *type)
+{
+    if (type->size)
+        return false;
+    for (size_t i = 0; type->kind == SLAB_COMPOUND && i < type->count; i++)
+        if (h5_type_may_name_files(type->members[i].type))
+            return true;
+    return type->base ? h5_type_may_name_files(type->base) : type->stored.revised_reference;
+}

@@ -19,5 +19,7 @@ typedef struct {
 slab_status h5_reference_write(h5_resolver *resolver, const slab_type *type, const uint8_t *stored,
                                slab_chain *out, slab_error *err);
 void h5_resolver_clear(h5_resolver *resolver);
+/* Whether it holds references of HDF5 1.12, whose text may depend on other files. */
+bool h5_type_may_name_files(const slab_type *type);
 
 #endif

@@ -178,6 +178,7 @@ typedef struct {
     slab_ref ref;
     size_t count;
     const slab_attribute *items; /* sorted by strcmp */
+    bool foreign; /* a value may depend on another file, so they hold for one session only */
 } slab_attributes;
 
 /* Release them with slab_release. */

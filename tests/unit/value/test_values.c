@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void expect_json(slab_catalog *catalog, const char *path, const char *rows,
                         const char *wanted)
@@ -116,6 +117,62 @@ static void a_reference_into_an_absent_file_is_null(void **state)
     test_copy_file(FIXTURES "/value/references.h5", test_path(folder, "references.h5"));
     assert_ok(slab_catalog_open(folder, NULL, &catalog, &err));
     expect(catalog, "references.h5/revised", "7", "null");
+    slab_catalog_close(catalog);
+}
+
+/* Of a session that has planned a reply, and read none of it. 0 if it cannot be relied on. */
+static uint64_t planned_digest(slab_catalog *catalog, const char *path, const char *rows)
+{
+    slab_error err;
+    slab_session *session = slab_session_new(catalog);
+    slab_node node;
+    slab_stream *stream;
+    uint64_t digest;
+    assert_ok(slab_lookup(session, path, &node, &err));
+    assert_ok(slab_stream_open(&node, &(slab_query){.rows = rows}, &stream, &err));
+    bool reliable = slab_session_digest(session, &digest);
+    slab_stream_close(stream);
+    slab_node_release(&node);
+    slab_session_free(session);
+    return reliable ? digest : 0;
+}
+
+static void expect_attribute(slab_catalog *catalog, const char *wanted)
+{
+    slab_error err;
+    slab_session *session = slab_session_new(catalog);
+    slab_node root;
+    const slab_attributes *attributes;
+    assert_ok(slab_lookup(session, "references.h5", &root, &err));
+    assert_ok(slab_node_attributes(&root, &attributes, &err));
+    const slab_attribute *found = slab_attributes_find(attributes, "elsewhere");
+    assert_int_equal(found->size, sizeof(uint32_t) + strlen(wanted));
+    assert_memory_equal(found->bytes + sizeof(uint32_t), wanted, strlen(wanted));
+    slab_release(attributes);
+    slab_node_release(&root);
+    slab_session_free(session);
+}
+
+static void a_reference_follows_the_file_that_it_names(void **state)
+{
+    (void)state;
+    slab_error err;
+    slab_catalog *catalog;
+    const char *folder = test_folder(), *path = "references.h5/revised";
+    test_copy_file(FIXTURES "/value/long.h5", test_path(folder, "long.h5"));
+    test_copy_file(FIXTURES "/value/references.h5", test_path(folder, "references.h5"));
+    assert_ok(slab_catalog_open(folder, NULL, &catalog, &err));
+    while (!planned_digest(catalog, path, "7"))
+        usleep(20000);
+    uint64_t outward = planned_digest(catalog, path, "0,7"),
+             inward = planned_digest(catalog, path, ":7");
+    expect_attribute(catalog, "{\"path\":\"/long\",\"file\":\"long.h5\"}");
+
+    assert_int_equal(unlink(test_path(folder, "long.h5")), 0);
+    assert_int_not_equal(planned_digest(catalog, path, "0,7"), outward);
+    assert_int_equal(planned_digest(catalog, path, ":7"), inward);
+    expect_attribute(catalog, "null");
+    assert_int_equal(planned_digest(catalog, "references.h5/many_unset", ":"), 0);
     slab_catalog_close(catalog);
 }
 
@@ -277,6 +334,7 @@ int main(void)
         cmocka_unit_test(every_class_reads_in_old_and_new_files),
         cmocka_unit_test(original_references_resolve),
         cmocka_unit_test(revised_references_resolve),
+        cmocka_unit_test(a_reference_follows_the_file_that_it_names),
         cmocka_unit_test(a_reference_into_an_absent_file_is_null),
         cmocka_unit_test(strings_scattered_over_many_collections_read_without_a_cache),
         cmocka_unit_test(a_batch_keeps_to_its_allowance),
