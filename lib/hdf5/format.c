@@ -145,6 +145,8 @@ static slab_status preview(const slab_node *dataset, const slab_selection *selec
 static slab_status prepare(const slab_node *dataset, const slab_selection *selection,
                            const slab_read_options *options, slab_error *err)
 {
+    if (options->join != SLAB_JOIN_AUTO)
+        return slab_fail(err, SLAB_INVALID, "join= is for RecordIO files; leave it out");
     SLAB_TRY(h5_dataset_prepare(dataset, selection, options, err));
     return h5_type_may_name_files(dataset->object->type)
                ? preview(dataset, selection, *options, err)

@@ -128,6 +128,14 @@ static slab_status refuse_absent_rows(const slab_node *dataset, const slab_selec
     return status;
 }
 
+static slab_status prepare(const slab_node *dataset, const slab_selection *selection,
+                           const slab_read_options *options, slab_error *err)
+{
+    if (options->fill_missing)
+        return slab_fail(err, SLAB_INVALID, "missing= is for HDF5 files; leave it out");
+    return refuse_absent_rows(dataset, selection, options, err);
+}
+
 static slab_status find_part(const slab_node *dataset, uint64_t index, uint64_t parts,
                              uint64_t *first, uint64_t *end, slab_error *err)
 {
@@ -170,7 +178,7 @@ const slab_format slab_recordio_format = {
     .root = load_root,
     .load = load_column,
     .links = list_columns,
-    .prepare = refuse_absent_rows,
+    .prepare = prepare,
     .read = slab_column_read,
     .extent = slab_column_extent,
     .part = find_part,

@@ -29,6 +29,7 @@ static void serves_records_sizes_and_keys(void **state)
     assert_bytes("wxyz!", "records", .rows = "-1", .join = "plain");
     assert_fails(READ("records", .key = "3"), SLAB_NOT_FOUND, "keys are row numbers");
     assert_fails(READ("labels", ALL), SLAB_NOT_FOUND, "labels");
+    assert_fails(READ("records", .missing = "fill"), SLAB_INVALID, "missing= is for HDF5");
 }
 
 static void reframes_plain_splits_for_dmlc(void **state)

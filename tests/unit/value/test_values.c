@@ -176,6 +176,14 @@ static void a_reference_follows_the_file_that_it_names(void **state)
     slab_catalog_close(catalog);
 }
 
+static void join_is_refused(void **state)
+{
+    slab_error err;
+    slab_chain body = {0};
+    assert_fails(test_query(*state, "long.h5/long", &(slab_query){.join = "plain"}, &body, &err),
+                 SLAB_INVALID, "join= is for RecordIO");
+}
+
 static slab_catalog *open_with_limits(uint64_t cache_bytes, uint64_t element_bytes)
 {
     slab_error err;
@@ -333,6 +341,7 @@ int main(void)
         cmocka_unit_test(unusual_numbers_become_standard_ones),
         cmocka_unit_test(every_class_reads_in_old_and_new_files),
         cmocka_unit_test(original_references_resolve),
+        cmocka_unit_test(join_is_refused),
         cmocka_unit_test(revised_references_resolve),
         cmocka_unit_test(a_reference_follows_the_file_that_it_names),
         cmocka_unit_test(a_reference_into_an_absent_file_is_null),
