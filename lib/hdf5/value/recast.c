@@ -4,7 +4,10 @@
 #include "hdf5/value/bytes.h"
 #include "hdf5/value/number.h"
 
+#include <assert.h>
 #include <math.h>
+
+enum { MOST_MEMO_BITS = 12 };
 
 static bool same_dims(const slab_type *a, const slab_type *b)
 {
@@ -158,6 +161,7 @@ static uint64_t from_float(const slab_type *from_type, const uint8_t *from,
 
 static void recast_numbers(const slab_type *from_type, const slab_type *to_type, h5_column c)
 {
+    assert(from_type->size && to_type->size);
     for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
         h5_store(c.to,
                  is_float(from_type->number) ? from_float(from_type, c.from, to_type)
@@ -166,10 +170,10 @@ static void recast_numbers(const slab_type *from_type, const slab_type *to_type,
 }
 
 /* A value whose name the other enum lacks becomes all ones. */
-static uint64_t relabel(const slab_type *from_type, const uint8_t *from, const slab_type *to_type)
+static uint64_t relabel(const slab_type *from_type, uint64_t value, const slab_type *to_type)
 {
     for (size_t i = 0; i < from_type->count; i++) {
-        if (memcmp(from_type->labels[i].value, from, from_type->size) != 0)
+        if (h5_load(from_type->labels[i].value, from_type->size) != value)
             continue;
         for (size_t j = 0; j < to_type->count; j++)
             if (strcmp(to_type->labels[j].name, from_type->labels[i].name) == 0)
@@ -177,6 +181,36 @@ static uint64_t relabel(const slab_type *from_type, const uint8_t *from, const s
         break;
     }
     return UINT64_MAX;
+}
+
+/* Small values, as most labels have, each get their own. */
+static size_t memo_slot(uint64_t value, unsigned bits)
+{
+    uint64_t high_hash = (value >> bits) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+    return (value ^ high_hash) & (((size_t)1 << bits) - 1);
+}
+
+/* Matching names is slow, so each answer is remembered. Inlined, the memo would be part of every
+ * level of a recursion. */
+__attribute__((noinline)) static void relabel_all(const slab_type *from_type,
+                                                  const slab_type *to_type, h5_column c)
+{
+    struct answer {
+        uint64_t from, to;
+    } memo[1 << MOST_MEMO_BITS];
+    unsigned bits = 1;
+    while (bits < MOST_MEMO_BITS && (size_t)1 << bits < slab_min(c.count, 4 * from_type->count))
+        bits++;
+    struct answer zero = {0, relabel(from_type, 0, to_type)};
+    for (size_t i = 0; i < (size_t)1 << bits; i++)
+        memo[i] = zero;
+    for (; c.count--; c.from += c.from_stride, c.to += c.to_stride) {
+        uint64_t value = h5_load(c.from, from_type->size);
+        struct answer *known = &memo[memo_slot(value, bits)];
+        if (known->from != value)
+            *known = (struct answer){value, relabel(from_type, value, to_type)};
+        h5_store(c.to, known->to, to_type->size);
+    }
 }
 
 /* As in libhdf5, the text ends at its first NUL, and a terminated string keeps room for one. */
@@ -204,8 +238,7 @@ static void recast(const slab_type *from, const slab_type *to, h5_column c)
     } else if (to->kind == SLAB_STRING) {
         resize_strings(from, to, c);
     } else if (both_are(SLAB_ENUM, from, to)) {
-        for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
-            h5_store(c.to, relabel(from, c.from, to), to->size);
+        relabel_all(from, to, c);
     } else if (to->number) {
         recast_numbers(from, to, c);
     } else if (to->kind == SLAB_COMPOUND) {

@@ -76,6 +76,36 @@ static void members_and_labels_go_by_name(void **state)
            PARSED(ENUM(2, 1), INTEGER(0, 1), 'a', 0, 'b', 0, 7, 8), VALUES(uint8_t, 8, 7, 255));
 }
 
+enum { LABELS = 1000, RELABELLED = 20000 };
+
+/* Label i has the value `first + step * i`. */
+static const slab_type *numbered_enum(uint32_t first, uint32_t step)
+{
+    slab_chain message = {0};
+    put(&message, BYTES(ENUM(LABELS, 4), INTEGER(0, 4)));
+    for (unsigned i = 0; i < LABELS; i++)
+        slab_chain_printf(&message, "label %u%c", i, 0);
+    for (uint32_t i = 0; i < LABELS; i++)
+        slab_chain_write(&message, &(uint32_t){first + step * i}, sizeof(uint32_t));
+    const slab_type *type = parse_datatype(cursor_over(&message), &arena).type;
+    slab_chain_clear(&message);
+    return type;
+}
+
+static void scattered_labels_are_not_confused(void **state)
+{
+    (void)state;
+    enum { STEP = 1000003 };
+    static uint32_t from[RELABELLED], to[RELABELLED];
+    uint64_t seed = 5;
+    for (size_t i = 0; i < RELABELLED; i++)
+        from[i] = STEP * (uint32_t)test_below(&seed, LABELS + 50);
+    h5_recast(numbered_enum(0, STEP), (const uint8_t *)from, RELABELLED, numbered_enum(7, 1),
+              (uint8_t *)to);
+    for (size_t i = 0; i < RELABELLED; i++)
+        assert_int_equal(to[i], from[i] / STEP < LABELS ? 7 + from[i] / STEP : UINT32_MAX);
+}
+
 static void only_bin_forms_count(void **state)
 {
     (void)state;
@@ -101,6 +131,7 @@ int main(void)
         cmocka_unit_test(floats_round),
         cmocka_unit_test(strings_are_cut_or_padded),
         cmocka_unit_test(members_and_labels_go_by_name),
+        cmocka_unit_test(scattered_labels_are_not_confused),
         cmocka_unit_test(only_bin_forms_count),
         cmocka_unit_test(unrelated_types_are_refused),
     };
