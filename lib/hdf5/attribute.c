@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 enum { SHARED_DATATYPE = 0x01, SHARED_DATASPACE = 0x02 };
+enum { KNOWN_TYPES = 16 };
 
 static slab_cursor take_part(slab_cursor *c, unsigned version, uint64_t size)
 {
@@ -46,13 +47,19 @@ slab_status h5_attribute_split(slab_cursor body, h5_attribute_parts *out, slab_e
     return slab_cursor_status(&body, "attribute message", err);
 }
 
-slab_status h5_attribute_parse(const slab_file *file, const h5_attribute_parts *parts,
-                               slab_arena *arena, h5_attribute *out, slab_error *err)
+static slab_status parse_type(const slab_file *file, const h5_message *message, slab_arena *arena,
+                              h5_datatype *out, slab_error *err)
 {
     slab_cursor body;
-    SLAB_TRY(h5_message_body(file, &parts->datatype, arena, &body, err));
-    SLAB_TRY(
-        h5_datatype_parse(&body, h5_superblock_of(file)->offset_size, arena, &out->datatype, err));
+    SLAB_TRY(h5_message_body(file, message, arena, &body, err));
+    return h5_datatype_parse(&body, h5_superblock_of(file)->offset_size, arena, out, err);
+}
+
+/* Completes an attribute that has its datatype. */
+static slab_status parse_elements(const slab_file *file, const h5_attribute_parts *parts,
+                                  slab_arena *arena, h5_attribute *out, slab_error *err)
+{
+    slab_cursor body;
     h5_dataspace dataspace;
     SLAB_TRY(h5_message_body(file, &parts->dataspace, arena, &body, err));
     SLAB_TRY(h5_dataspace_parse(file, body, &dataspace, err));
@@ -63,6 +70,13 @@ slab_status h5_attribute_parse(const slab_file *file, const h5_attribute_parts *
     out->data = slab_cursor_child(
         &data, slab_saturated_product(out->count, out->datatype.type->stored.size));
     return slab_cursor_status(&data, "attribute value", err);
+}
+
+slab_status h5_attribute_parse(const slab_file *file, const h5_attribute_parts *parts,
+                               slab_arena *arena, h5_attribute *out, slab_error *err)
+{
+    SLAB_TRY(parse_type(file, &parts->datatype, arena, &out->datatype, err));
+    return parse_elements(file, parts, arena, out, err);
 }
 
 static slab_status split_message(const slab_file *file, const h5_message *message,
@@ -107,13 +121,44 @@ slab_status h5_attribute_find(slab_session *session, const slab_file *file, cons
 }
 
 typedef struct {
+    h5_message message; /* a copy */
+    h5_datatype datatype;
+} known_type;
+
+typedef struct {
     slab_session *session;
     slab_file *file;
     slab_arena *arena; /* of the result */
     slab_attribute *items;
     size_t count, capacity;
     bool foreign;
+    known_type types[KNOWN_TYPES]; /* the latest that were parsed */
+    size_t types_parsed;
 } collector;
+
+static bool same_message(const h5_message *a, const h5_message *b)
+{
+    return a->flags == b->flags && a->body.size == b->body.size &&
+           memcmp(a->body.bytes, b->body.bytes, a->body.size) == 0;
+}
+
+/* A parsed type is several times the size of a small attribute, so those of one type share it. */
+static slab_status find_type(collector *all, const h5_message *message, h5_datatype *out,
+                             slab_error *err)
+{
+    for (size_t i = 0; i < slab_min(all->types_parsed, KNOWN_TYPES); i++) {
+        if (same_message(&all->types[i].message, message)) {
+            *out = all->types[i].datatype;
+            return SLAB_OK;
+        }
+    }
+    SLAB_TRY(parse_type(all->file, message, all->arena, out, err));
+    known_type *known = &all->types[all->types_parsed++ % KNOWN_TYPES];
+    *known = (known_type){*message, *out};
+    known->message.body.bytes =
+        slab_arena_copy(all->arena, message->body.bytes, message->body.size);
+    return known->message.body.bytes ? SLAB_OK : slab_no_memory(err);
+}
 
 static slab_status too_large(const collector *all, uint64_t offset, slab_error *err)
 {
@@ -145,7 +190,8 @@ static slab_status read_value(collector *all, const h5_attribute_parts *parts, s
                               slab_error *err)
 {
     h5_attribute stored;
-    SLAB_TRY(h5_attribute_parse(all->file, parts, all->arena, &stored, err));
+    SLAB_TRY(find_type(all, &parts->datatype, &stored.datatype, err));
+    SLAB_TRY(parse_elements(all->file, parts, all->arena, &stored, err));
     item->dims =
         slab_arena_copy(all->arena, stored.shape.dims, stored.shape.rank * sizeof(uint64_t));
     if (!item->dims)

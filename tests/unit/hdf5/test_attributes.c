@@ -34,6 +34,16 @@ static void a_deep_index_gives_every_attribute(void **state)
     }
 }
 
+static void attributes_of_one_type_share_it(void **state)
+{
+    (void)state;
+    const slab_attributes *all;
+    assert_ok(
+        slab_node_attributes(specimen_node(specimen_load("deep_trees.h5"), "deep"), &all, &err));
+    assert_ptr_equal(slab_attributes_find(all, "n3")->type, slab_attributes_find(all, "n77")->type);
+    slab_release(all);
+}
+
 /* Changes one byte at a distance from the name of an attribute, in a version 1 message. */
 static specimen *spoil(const char *name, int distance, uint8_t value, size_t *message)
 {
@@ -80,6 +90,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attributes_read_alike_wherever_they_are_kept),
         cmocka_unit_test(a_deep_index_gives_every_attribute),
+        cmocka_unit_test(attributes_of_one_type_share_it),
         cmocka_unit_test(a_bad_attribute_spoils_nothing_else),
         cmocka_unit_test(an_attribute_without_a_name_is_known_by_its_offset),
         cmocka_unit_test(a_repeated_name_is_an_error),
