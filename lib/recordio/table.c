@@ -256,22 +256,22 @@ static slab_record_table *ready_table(record_file *state, const slab_file *index
     return table;
 }
 
-/* Holding `making`. A table that fails its audit is replaced by a full scan, which needs none. */
+/* Holding `making`. A table that is discredited, as it is made or by its audit, gives way to a full
+ * scan. */
 static slab_status prepare_table(slab_session *session, slab_file *file, const slab_file *index,
                                  slab_record_table **out, slab_error *err)
 {
     slab_record_table *table = ready_table(file->state, index);
-    if (!table)
-        SLAB_TRY(make_table(session, file, index, &table, err));
-    slab_status status = SLAB_OK;
-    if (slab_audit_is_due(table))
+    slab_status status = table ? SLAB_OK : make_table(session, file, index, &table, err);
+    if (status == SLAB_OK && slab_audit_is_due(table))
         status = slab_audit_take_turn(session, &file->source, table, err);
     if (status == SLAB_OK && !table->discredited) {
         *out = table;
         return SLAB_OK;
     }
     slab_release(table);
-    return status == SLAB_OK ? make_table(session, file, index, out, err) : status;
+    bool discredited = status == SLAB_OK || status == SLAB_BUSY;
+    return discredited ? make_table(session, file, index, out, err) : status;
 }
 
 static slab_status find_table(slab_session *session, slab_file *file, const slab_file *index,

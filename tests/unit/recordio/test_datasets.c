@@ -207,6 +207,10 @@ static void renumbers_a_file_that_was_patched_and_grown(void **state)
     assert_ok(READ("records", .rows = "100"));
     assert_memory_equal(test_text(&reply), &(uint32_t){101}, 4);
     assert_json("19999", "keys", .rows = "-1");
+
+    overwrite(7 * LARGE_FRAME + 4, &(uint32_t){2 * LARGE_FRAME - 8}, 4); /* searched for images */
+    append_record();
+    assert_json("19999", "keys", .rows = "-1");
 }
 
 static void audits_the_rows_behind_a_lap_that_a_change_overtook(void **state)
