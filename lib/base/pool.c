@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,17 +23,55 @@ typedef struct loop {
     slab_error failure;
 } loop;
 
+typedef struct worker {
+    slab_pool *pool;
+    pthread_t thread;
+    struct worker *next_idle; /* guarded by the pool's lock */
+    sem_t woken;
+    /* Set by whoever wakes it. */
+    bool steered;
+    cpu_set_t cores; /* to return to, if it was steered */
+} worker;
+
 struct slab_pool {
     pthread_mutex_t lock; /* guards all but the last three members */
-    pthread_cond_t work, helper_left;
+    pthread_cond_t helper_left;
     slab_task *first, *last;
     atomic_size_t queued;
     loop *loops;
+    worker *idle; /* the latest first, since its memory is the warmest */
     bool stopping;
     int niceness;
     unsigned thread_count;
-    pthread_t threads[];
+    worker workers[];
 };
+
+/* The kernel often queues a woken thread behind its waker, and leaves it there for a millisecond
+ * while another core falls idle. So a helper has to start elsewhere, and is then free again. */
+static void steer_away(worker *helper)
+{
+    if (sched_getaffinity(0, sizeof helper->cores, &helper->cores) != 0)
+        return;
+    cpu_set_t others = helper->cores;
+    CPU_CLR(sched_getcpu(), &others);
+    helper->steered = pthread_setaffinity_np(helper->thread, sizeof others, &others) == 0;
+}
+
+/* False if no worker is idle. */
+static bool wake_one(slab_pool *pool, bool as_helper)
+{
+    pthread_mutex_lock(&pool->lock);
+    worker *sleeper = pool->idle;
+    if (sleeper)
+        pool->idle = sleeper->next_idle;
+    pthread_mutex_unlock(&pool->lock);
+    if (!sleeper)
+        return false;
+    if (as_helper)
+        steer_away(sleeper);
+    sem_post(&sleeper->woken);
+    return true;
+}
 
 /* Runs steps until none is left. A helper also leaves when a task is waiting, since the loop's own
  * caller will finish it anyway. */
@@ -54,7 +94,7 @@ static void run_steps(slab_pool *pool, loop *job, bool helping)
     }
 }
 
-/* These two are entered and left with the lock held. */
+/* These three are entered and left with the lock held. */
 static bool run_task(slab_pool *pool)
 {
     slab_task *task = pool->first;
@@ -84,9 +124,23 @@ static bool help_loop(slab_pool *pool)
     return true;
 }
 
+static void rest(slab_pool *pool, worker *self)
+{
+    self->next_idle = pool->idle;
+    pool->idle = self;
+    pthread_mutex_unlock(&pool->lock);
+    while (sem_wait(&self->woken) != 0) /* interrupted by a signal */
+        ;
+    if (self->steered)
+        sched_setaffinity(0, sizeof self->cores, &self->cores);
+    self->steered = false;
+    pthread_mutex_lock(&pool->lock);
+}
+
 static void *work(void *context)
 {
-    slab_pool *pool = context;
+    worker *self = context;
+    slab_pool *pool = self->pool;
     /* On Linux this changes one thread. If it is refused, only latency suffers. */
     int ignored = nice(pool->niceness);
     (void)ignored;
@@ -96,7 +150,7 @@ static void *work(void *context)
             continue;
         if (pool->stopping)
             break;
-        pthread_cond_wait(&pool->work, &pool->lock);
+        rest(pool, self);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -104,15 +158,17 @@ static void *work(void *context)
 
 slab_status slab_pool_new(unsigned threads, int niceness, slab_pool **out, slab_error *err)
 {
-    slab_pool *pool = calloc(1, sizeof *pool + threads * sizeof(pthread_t));
+    slab_pool *pool = calloc(1, sizeof *pool + threads * sizeof(worker));
     if (!pool)
         return slab_no_memory(err);
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->work, NULL);
     pthread_cond_init(&pool->helper_left, NULL);
     pool->niceness = niceness;
     for (; pool->thread_count < threads; pool->thread_count++) {
-        int failure = pthread_create(&pool->threads[pool->thread_count], NULL, work, pool);
+        worker *new = &pool->workers[pool->thread_count];
+        new->pool = pool;
+        sem_init(&new->woken, 0, 0);
+        int failure = pthread_create(&new->thread, NULL, work, new);
         if (failure) {
             slab_pool_free(pool);
             return slab_fail_errno(err, failure, "starting a worker thread");
@@ -128,12 +184,14 @@ void slab_pool_free(slab_pool *pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_cond_broadcast(&pool->work);
     pthread_mutex_unlock(&pool->lock);
+    while (wake_one(pool, false))
+        ;
     for (unsigned i = 0; i < pool->thread_count; i++)
-        pthread_join(pool->threads[i], NULL);
+        pthread_join(pool->workers[i].thread, NULL);
+    for (unsigned i = 0; i < pool->thread_count; i++)
+        sem_destroy(&pool->workers[i].woken);
     pthread_cond_destroy(&pool->helper_left);
-    pthread_cond_destroy(&pool->work);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
@@ -146,7 +204,7 @@ void slab_pool_submit(slab_pool *pool, slab_task *task)
     pool->last = task;
     pool->queued++;
     pthread_mutex_unlock(&pool->lock);
-    pthread_cond_signal(&pool->work);
+    wake_one(pool, false);
 }
 
 size_t slab_pool_queued(slab_pool *pool)
@@ -173,7 +231,8 @@ slab_status slab_parallel(slab_pool *pool, size_t count, slab_step_fn step, void
     pool->loops = &job;
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 1; i < count && i < pool->thread_count; i++)
-        pthread_cond_signal(&pool->work);
+        if (!wake_one(pool, true))
+            break;
 
     run_steps(pool, &job, false);
 
