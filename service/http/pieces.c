@@ -13,7 +13,7 @@ enum {
     SHARE = 6, /* of what is left */
     SMALLEST_PIECE = 16 << 10,
     /* For a reply that needs several anyway: these stay in the processor's cache. */
-    STREAMED_PIECE = 1 << 20,
+    STREAMED_PIECE = 2 << 20,
     SMALL_REPLY = 16 << 10, /* of elements, before encoding */
     SMALL_DOCUMENT = 32 << 10,
     HUGE_DOCUMENT = 1 << 20, /* these get half the budget */
