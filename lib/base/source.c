@@ -11,7 +11,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { BYTES_PER_NANOSECOND = 8 }; /* from the page cache */
+enum {
+    BYTES_PER_NANOSECOND = 8, /* from the page cache */
+    FOLLOWED_GAP = 8 << 10,   /* the kernel reads ahead by itself while reads skip no more */
+    BRIDGED_GAP = 32 << 10,   /* a disk delivers so much in the time that a request costs */
+    LONGEST_ADVICE = 1 << 20, /* the kernel ignores what exceeds a disk's largest request */
+};
 
 static slab_status past_the_end(uint64_t offset, uint64_t size, const char *what, slab_error *err)
 {
@@ -82,14 +87,78 @@ slab_status slab_source_load(const slab_source *source, uint64_t offset, uint64_
     return status;
 }
 
+static bool is_cold(const slab_source *source, slab_range range)
+{
+    uint8_t byte;
+    struct iovec one = {.iov_base = &byte, .iov_len = 1};
+    return range.size && range.offset < source->size &&
+           preadv2(source->fd, &one, 1, (off_t)range.offset, RWF_NOWAIT) < 0;
+}
+
+/* Extends a range by one that starts in it or within `gap` of its end. False for any other. */
+static bool extend(slab_range *range, slab_range next, uint64_t gap)
+{
+    uint64_t distance = next.offset - range->offset;
+    if (next.offset < range->offset || distance > slab_saturated_sum(range->size, gap))
+        return false;
+    range->size = slab_max(range->size, slab_saturated_sum(distance, next.size));
+    return true;
+}
+
+static bool are_scattered(uint64_t first, uint64_t end, slab_range_fn *range_of,
+                          const void *context)
+{
+    slab_range run = {0};
+    for (uint64_t i = first; i < end; i++) {
+        slab_range next = range_of(context, i);
+        if (!run.size)
+            run = next;
+        else if (next.size && !extend(&run, next, FOLLOWED_GAP))
+            return true;
+    }
+    return false;
+}
+
+static void advise(const slab_source *source, slab_range range)
+{
+    if (range.size && range.offset < source->size)
+        posix_fadvise(source->fd, (off_t)range.offset, (off_t)slab_min(range.size, LONGEST_ADVICE),
+                      POSIX_FADV_WILLNEED);
+}
+
+/* The last read tells best whether they are cold: an index tends to lie among the first. */
+void slab_source_announce(const slab_source *source, uint64_t first, uint64_t end,
+                          slab_range_fn *range_of, const void *context)
+{
+    if (end - first < 2 || source->fd < 0 || !slab_effort_may_wait())
+        return;
+    slab_range last = range_of(context, end - 1);
+    while (!last.size && --end > first + 1)
+        last = range_of(context, end - 1);
+    if (!is_cold(source, last) || !are_scattered(first, end, range_of, context))
+        return;
+    slab_range run = {0};
+    for (uint64_t i = first; i < end; i++) {
+        slab_range next = range_of(context, i);
+        bool fits = run.size + BRIDGED_GAP + next.size <= LONGEST_ADVICE;
+        if (next.size && !(run.size && fits && extend(&run, next, BRIDGED_GAP))) {
+            advise(source, run);
+            run = next;
+        }
+    }
+    advise(source, run);
+}
+
 slab_source slab_source_fork(const slab_source *source)
 {
     slab_source fork = *source;
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", source->fd);
     int fd = slab_effort_may_wait() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd >= 0)
+    if (fd >= 0) {
         fork.fd = fd;
+        fcntl(fd, F_SETFL, O_NOATIME); /* a tenth of a small read; only the owner may skip it */
+    }
     return fork;
 }
 

@@ -22,6 +22,18 @@ slab_status slab_source_load(const slab_source *source, uint64_t offset, uint64_
 slab_status slab_source_covers(const slab_source *source, uint64_t offset, uint64_t size,
                                const char *what, slab_error *err);
 
+typedef struct {
+    uint64_t offset, size;
+} slab_range;
+
+/* Where read number `index` goes, or an empty range. */
+typedef slab_range slab_range_fn(const void *context, uint64_t index);
+
+/* Call before a series of reads. If they are scattered and not in the page cache, this starts them
+ * all, so that they wait for the disk together. Otherwise it costs one system call. */
+void slab_source_announce(const slab_source *source, uint64_t first, uint64_t end,
+                          slab_range_fn *range_of, const void *context);
+
 /* The same file under a descriptor of its own where one can be had, for a long series of small
  * reads: threads that share a descriptor contend for it in the kernel. Join it when done. */
 slab_source slab_source_fork(const slab_source *source);

@@ -165,6 +165,7 @@ const slab_format slab_hdf5_format = {
     .attributes = attributes,
     .dimensions = h5_dimensions_read,
     .extent = h5_dataset_extent,
+    .place = h5_dataset_place,
     .vacant = h5_dataset_vacant,
     .grain = h5_dataset_grain,
     .stored_chunk = h5_dataset_stored_chunk,

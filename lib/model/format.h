@@ -89,6 +89,8 @@ struct slab_format {
     /* Leaves `out` empty unless the box lies in a file in that very form. */
     slab_status (*extent)(const slab_node *dataset, const slab_box *box, slab_extent_form form,
                           const slab_read_options *options, slab_extent *out, slab_error *err);
+    /* A guess at the first bytes that reading the box takes from its file, or an empty range. */
+    slab_range (*place)(const slab_node *dataset, const slab_box *box);
     /* Whether nothing is stored in the box, so that every element reads alike. False is safe. */
     slab_status (*vacant)(const slab_node *dataset, const slab_box *box, bool *out,
                           slab_error *err);

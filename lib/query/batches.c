@@ -10,6 +10,7 @@ enum {
     SMALL_BOX_BYTES = 8 << 10,     /* cheaper to copy than to keep as a span */
     DECODED_PER_THREAD = 64 << 20, /* in one batch, so that other requests get their turn */
     SCARCE_BYTES = 256 << 10,      /* an allowance so small means that memory is short */
+    WORTHWHILE_READ = 4 << 10,
     FIRST_WEIGHT = 64,
     BOX_NANOSECONDS = 2500,
 };
@@ -109,6 +110,17 @@ static slab_status read_box(const slab_batches *batches, const slab_box *box, sl
     return slab_chain_status(into, err);
 }
 
+/* Of the part that is read as number `index`. */
+static slab_range place_of(const void *context, uint64_t index)
+{
+    const row_list *list = context;
+    const slab_node *dataset = list->batches->dataset;
+    part one = list->parts[list->order[index]];
+    slab_box box;
+    cut(list->batches, &one.from, one.most, &box);
+    return dataset->file->format->place(dataset, &box);
+}
+
 static slab_status read_parts(void *context, size_t step, slab_error *err)
 {
     row_list *list = context;
@@ -166,7 +178,10 @@ static slab_status read_row_list(const slab_batches *batches, slab_position *at,
     }
     qsort_r(list.order, list.count, sizeof(size_t), compare_rows, list.parts);
 
-    slab_pool *pool = batches->dataset->file->options->pool;
+    const slab_file *file = batches->dataset->file;
+    if (file->format->place)
+        slab_source_announce(&file->source, 0, list.count, place_of, &list);
+    slab_pool *pool = file->options->pool;
     list.per_step = slab_divide_up(slab_max(list.count, 1), 8 * slab_pool_threads(pool));
     slab_status status =
         slab_parallel(pool, slab_divide_up(list.count, list.per_step), read_parts, &list, err);
@@ -226,6 +241,19 @@ static band band_of(const slab_box *box, const uint64_t *chunks, size_t element_
     return found;
 }
 
+/* Unfiltered chunks can be read in parts, but a part should be worth its system call. */
+static uint64_t plan_unfiltered(slab_batches *batches, band one, uint64_t most)
+{
+    slab_scope *scope = batches->dataset->file->scope;
+    uint64_t size = batches->type->size;
+    uint64_t wanted = slab_min(slab_saturated_product(one.chunks, WORTHWHILE_READ) / size,
+                               slab_min(one.elements, batches->unread));
+    if (wanted / 2 > most && most * size >= SCARCE_BYTES)
+        batches->loan = slab_scope_borrow(
+            scope, slab_min(wanted, slab_scope_lendable(scope) / 8 / size) * size, 2 * most * size);
+    return slab_max(most, batches->loan / size);
+}
+
 /* How many elements to read at once, given that `most` fit the allowance. 0 to wait for memory. */
 static uint64_t plan(slab_batches *batches, const slab_box *box, uint64_t most)
 {
@@ -236,12 +264,14 @@ static uint64_t plan(slab_batches *batches, const slab_box *box, uint64_t most)
     uint64_t threads = slab_pool_threads(file->options->pool);
     uint64_t fair = slab_max(threads * DECODED_PER_THREAD / slab_max(one.decoded_bytes, 1), 1);
     most = slab_min(most, slab_saturated_product(one.elements, fair));
+    if (!batches->grain.filtered)
+        return plan_unfiltered(batches, one, most);
 
     uint64_t size = batches->type->size, share = slab_scope_lendable(file->scope) / 8;
     bool stays_cached = one.decoded_bytes <= share / 2;
     uint64_t keep_busy = slab_min(slab_divide_up(2 * threads, one.chunks), fair);
     uint64_t wanted = slab_min(slab_saturated_product(one.elements, keep_busy), batches->unread);
-    if (wanted <= most || !batches->grain.filtered || (stays_cached && most * size < SCARCE_BYTES))
+    if (wanted <= most || (stays_cached && most * size < SCARCE_BYTES))
         return most;
     uint64_t least = slab_min(slab_min(one.elements, wanted), share / size);
     batches->loan =

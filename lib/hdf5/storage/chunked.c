@@ -5,7 +5,7 @@
 
 #include "hdf5/storage/chunk.h"
 #include "hdf5/storage/index/index.h"
-#include "hdf5/storage/sieve.h"
+#include "hdf5/storage/stripes.h"
 #include "hdf5/storage/tiling.h"
 #include "slab/effort.h"
 
@@ -14,6 +14,7 @@ enum {
     ROUND_COUNTS = 1024,
     SMALLEST_SHARED = 32 << 10, /* less is copied faster than it is sent as a span of its own */
     LARGEST_SHARED = 16 << 20,  /* more would let slow readers pin too much evicted memory */
+    SHORT_SPAN = 64 << 10,      /* comes from a disk about as quickly as a part of it */
     /* So few bytes, and so small a share of a chunk, are picked straight from its planes. */
     THIN_BYTES = 2 << 10,
     THIN_SHARE = 64,
@@ -156,8 +157,8 @@ static slab_status copy_piece(const reading *r, const piece *p, h5_page *page, u
         SLAB_TRY(h5_chunk_in_page(r->node, &p->chunk, page, &bytes, err));
         h5_copy(&pattern, bytes + offset, to);
     } else {
-        return h5_sieve(r->node, NULL, slab_saturated_sum(p->chunk.address, offset), &pattern, to,
-                        err);
+        return h5_read_unfiltered(r->node, slab_saturated_sum(p->chunk.address, offset), &pattern,
+                                  r->passing, to, err);
     }
     return SLAB_OK;
 }
@@ -191,11 +192,29 @@ static slab_status read_step(void *context, size_t step, slab_error *err)
     return status;
 }
 
+/* What is yet to be read for a piece. One that lies thinly in a large chunk announces its own. */
+static slab_range range_of(const void *context, uint64_t index)
+{
+    const reading *r = context;
+    const piece *p = &r->pieces[index];
+    if (p->chunk.address == H5_UNDEFINED || p->block)
+        return (slab_range){0};
+    if (p->filtered || r->paged)
+        return (slab_range){p->chunk.address, p->chunk.size};
+    h5_pattern pattern;
+    uint64_t offset = pattern_of(r, p, &pattern), span = h5_pattern_span(&pattern);
+    return (slab_range){slab_saturated_sum(p->chunk.address, offset),
+                        span <= slab_max(2 * p->size, SHORT_SPAN) ? span : 0};
+}
+
 static slab_status read_round(reading *r, slab_error *err)
 {
+    const slab_file *file = r->node->file;
     slab_status status = plan_round(r, err);
-    if (status == SLAB_OK)
-        status = slab_parallel(r->node->file->options->pool, r->step_count, read_step, r, err);
+    if (status == SLAB_OK) {
+        slab_source_announce(&file->source, 0, r->piece_count, range_of, r);
+        status = slab_parallel(file->options->pool, r->step_count, read_step, r, err);
+    }
     for (size_t i = 0; i < r->piece_count; i++) {
         const piece *p = &r->pieces[i];
         if (!p->block)

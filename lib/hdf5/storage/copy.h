@@ -48,6 +48,15 @@ static inline void h5_pattern_repeat(h5_pattern *pattern, uint64_t count, uint64
         pattern->loops[pattern->depth++] = (h5_loop){count, from, to};
 }
 
+/* From the first byte that it takes to the last. */
+static inline uint64_t h5_pattern_span(const h5_pattern *pattern)
+{
+    uint64_t span = pattern->size;
+    for (unsigned i = 0; i < pattern->depth; i++)
+        span += (pattern->loops[i].count - 1) * pattern->loops[i].from;
+    return span;
+}
+
 /* From a box of a C-order array with these dims to the target. Returns the offset of the box's
  * first byte in the array. */
 uint64_t h5_pattern_of_box(const slab_box *box, const uint64_t *dims, size_t size,

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { LOOKUPS_PER_CHECK = 1024, MOST_VACANCY_LOOKUPS = 1 << 16 };
+enum { LOOKUPS_PER_CHECK = 1024, MOST_VACANCY_LOOKUPS = 1 << 16, SMALL_CHUNK = 256 << 10 };
 
 /* The first allocated chunk that holds an element of the box, if there is one. */
 static slab_status first_chunk(const slab_node *node, const slab_box *box, h5_chunk *out,
@@ -46,21 +46,28 @@ static slab_status prepare_chunked(const slab_node *node, const slab_box *box, s
 }
 
 /* The bytes of a C-order array from the box's first element to its last. */
+static slab_range range_in_array(const h5_dataset *dataset, const slab_box *box)
+{
+    uint64_t stride = h5_stored_size(dataset);
+    slab_range range = {0, stride};
+    for (unsigned i = box->rank; i-- > 0; stride *= dataset->object.shape.dims[i]) {
+        range.offset += box->axes[i].start * stride;
+        range.size += (box->axes[i].count - 1) * box->axes[i].step * stride;
+    }
+    return range;
+}
+
 static slab_status prepare_array(const slab_node *node, const slab_box *box, slab_error *err)
 {
     const h5_dataset *dataset = h5_dataset_of(node);
-    uint64_t stride = h5_stored_size(dataset), offset = 0, size = stride;
-    for (unsigned i = box->rank; i-- > 0; stride *= dataset->object.shape.dims[i]) {
-        offset += box->axes[i].start * stride;
-        size += (box->axes[i].count - 1) * box->axes[i].step * stride;
-    }
+    slab_range range = range_in_array(dataset, box);
     if (dataset->layout.kind == H5_EXTERNAL)
-        return h5_read_external(node, offset, NULL, size, err);
+        return h5_read_external(node, range.offset, NULL, range.size, err);
     if (dataset->layout.address == H5_UNDEFINED)
         return SLAB_OK;
     return slab_source_covers(&node->file->source,
-                              slab_saturated_sum(dataset->layout.address, offset), size, "raw data",
-                              err);
+                              slab_saturated_sum(dataset->layout.address, range.offset), range.size,
+                              "raw data", err);
 }
 
 slab_status h5_prepare_box(const slab_node *node, const slab_box *box,
@@ -91,6 +98,25 @@ slab_status h5_dataset_prepare(const slab_node *node, const slab_selection *sele
             SLAB_TRY(h5_prepare_box(node, &box, options, err));
     }
     return SLAB_OK;
+}
+
+/* A failure is left for the read to report. */
+slab_range h5_dataset_place(const slab_node *node, const slab_box *box)
+{
+    const h5_dataset *dataset = h5_dataset_of(node);
+    const h5_layout *layout = &dataset->layout;
+    uint64_t size = slab_box_count(box) * h5_stored_size(dataset);
+    if (layout->kind == H5_CONTIGUOUS)
+        return (slab_range){
+            slab_saturated_sum(layout->address, range_in_array(dataset, box).offset), size};
+    slab_box corner;
+    slab_box_cut(box, 0, 1, NULL, &corner);
+    h5_chunk chunk;
+    slab_error ignored;
+    if (layout->kind != H5_CHUNKED || first_chunk(node, &corner, &chunk, &ignored) != SLAB_OK)
+        return (slab_range){0};
+    bool whole = dataset->pipeline.count || chunk.size <= slab_max(2 * size, SMALL_CHUNK);
+    return (slab_range){chunk.address, whole ? chunk.size : 0};
 }
 
 /* The block of the chunk grid that a box spans. */

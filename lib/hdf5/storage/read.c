@@ -5,6 +5,7 @@
 #include "hdf5/storage/chunked.h"
 #include "hdf5/storage/external.h"
 #include "hdf5/storage/sieve.h"
+#include "hdf5/storage/stripes.h"
 #include "hdf5/storage/virtual/virtual.h"
 #include "slab/effort.h"
 
@@ -32,8 +33,8 @@ static slab_status gather(const slab_node *node, const slab_box *box,
     h5_pattern pattern;
     uint64_t offset = h5_pattern_of_box(box, dataset->object.shape.dims, size, target, &pattern);
     if (layout->kind == H5_CONTIGUOUS)
-        return h5_sieve(node, NULL, slab_saturated_sum(layout->address, offset), &pattern,
-                        target->bytes, err);
+        return h5_read_unfiltered(node, slab_saturated_sum(layout->address, offset), &pattern,
+                                  options->passing, target->bytes, err);
     if (layout->kind == H5_EXTERNAL)
         return h5_sieve(node, h5_read_external, offset, &pattern, target->bytes, err);
     h5_copy(&pattern, layout->compact + offset, target->bytes);

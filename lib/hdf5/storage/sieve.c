@@ -69,12 +69,16 @@ static void pick(const sieve *s, uint64_t turns, const uint8_t *window, uint8_t 
     h5_copy(&pattern, window, to);
 }
 
-static slab_status read_one(const sieve *s, const slab_source *own, uint64_t number,
-                            uint8_t *window, slab_error *err)
+/* What one read covers, and where that goes. */
+typedef struct {
+    uint64_t offset, turns;
+    uint8_t *to;
+} portion;
+
+static portion portion_of(const sieve *s, uint64_t number)
 {
     const h5_loop *split = &s->loops[s->split];
     uint64_t first = number % s->groups * s->group;
-    uint64_t turns = slab_min(s->group, split->count - first);
     uint64_t offset = first * split->from;
     uint8_t *to = s->to + first * split->to;
     number /= s->groups;
@@ -82,10 +86,23 @@ static slab_status read_one(const sieve *s, const slab_source *own, uint64_t num
         offset += number % s->loops[i].count * s->loops[i].from;
         to += number % s->loops[i].count * s->loops[i].to;
     }
-    SLAB_TRY(read_bytes(s, own, slab_saturated_sum(s->offset, offset), window ? window : to,
-                        span_of(s, turns), err));
+    return (portion){slab_saturated_sum(s->offset, offset),
+                     slab_min(s->group, split->count - first), to};
+}
+
+static slab_range range_of(const void *context, uint64_t number)
+{
+    portion one = portion_of(context, number);
+    return (slab_range){one.offset, span_of(context, one.turns)};
+}
+
+static slab_status read_one(const sieve *s, const slab_source *own, uint64_t number,
+                            uint8_t *window, slab_error *err)
+{
+    portion one = portion_of(s, number);
+    SLAB_TRY(read_bytes(s, own, one.offset, window ? window : one.to, span_of(s, one.turns), err));
     if (window)
-        pick(s, turns, window, to);
+        pick(s, one.turns, window, one.to);
     return SLAB_OK;
 }
 
@@ -96,11 +113,13 @@ static slab_status read_step(void *context, size_t step, slab_error *err)
     if (s->split && !window)
         return slab_no_memory(err);
     slab_status status = step ? slab_session_check(s->node->session, err) : SLAB_OK;
-    uint64_t end = slab_min(s->reads, (step + 1) * s->reads_per_step);
+    uint64_t first = step * s->reads_per_step, end = slab_min(s->reads, first + s->reads_per_step);
     const slab_source *shared = &s->node->file->source;
     slab_source own =
         s->read || s->reads_per_step < MANY_READS ? *shared : slab_source_fork(shared);
-    for (uint64_t i = step * s->reads_per_step; i < end && status == SLAB_OK; i++)
+    if (!s->read)
+        slab_source_announce(&own, first, end, range_of, s);
+    for (uint64_t i = first; i < end && status == SLAB_OK; i++)
         status = read_one(s, &own, i, window ? window->bytes : NULL, err);
     slab_source_join(shared, &own);
     slab_release(window);

@@ -22,6 +22,7 @@ slab_status h5_dataset_read(const slab_node *node, const slab_box *box,
                             const slab_read_options *options, slab_chain *into, slab_error *err);
 slab_status h5_dataset_extent(const slab_node *node, const slab_box *box, slab_extent_form form,
                               const slab_read_options *options, slab_extent *out, slab_error *err);
+slab_range h5_dataset_place(const slab_node *node, const slab_box *box);
 slab_status h5_dataset_vacant(const slab_node *node, const slab_box *box, bool *out,
                               slab_error *err);
 slab_status h5_dataset_grain(const slab_node *node, const slab_box *box,
