@@ -9,10 +9,11 @@
 enum { LONGEST_HEADER = 16 << 20, COLUMN_NANOSECONDS = 100 };
 
 static const slab_notation plain_notation = {SLAB_NAME("NaN"), SLAB_NAME("Infinity"),
-                                             SLAB_NAME("-Infinity"), false, "\r\n"};
+                                             SLAB_NAME("-Infinity"), .row_break = "\r\n"};
+static const slab_notation truth_notation = {.truth = true, .row_break = "\r\n"};
 /* What numpy.savetxt writes, but for its needless digits. */
 static const slab_notation h5grove_notation = {SLAB_NAME("nan"), SLAB_NAME("inf"),
-                                               SLAB_NAME("-inf"), true, "\n"};
+                                               SLAB_NAME("-inf"), .widen = true, .row_break = "\n"};
 
 enum {
     ESCAPE = 1 << 0, /* keep spreadsheets from running text as a formula */
@@ -168,7 +169,9 @@ static bool prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
         plan->write = write_encoded;
         return true;
     default:
-        plan->write = type->boolean && !(style & H5GROVE) ? slab_write_boolean : slab_write_number;
+        plan->write = slab_write_number;
+        if (type->boolean && !(style & H5GROVE))
+            plan->notation = &truth_notation;
         return true;
     }
 }

@@ -1,11 +1,13 @@
 /* Schubfach in full: see "The Schubfach way to render doubles" by Raffaello Giulietti. */
 #include "encode/decimal.h"
 
+__extension__ typedef unsigned __int128 uint128;
+
 /* The whole part of the product, made odd if a fraction is lost. That keeps every comparison with
  * an even number exact. */
 static uint64_t scale_to_odd(slab_power power, uint64_t factor)
 {
-    slab_uint128 product = slab_power_times(power, factor);
+    uint128 product = (uint128)power.high * factor + (uint64_t)((uint128)power.low * factor >> 64);
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
@@ -30,7 +32,7 @@ static slab_decimal shortest(uint64_t significand, int binary, bool lopsided, ui
     /* The lopsided interval is 3/4 as wide. */
     int exponent =
         lopsided ? (binary * 1262611 - 524031) >> 22 : slab_log10_of_power_of_two(binary);
-    slab_power power = slab_power_of_ten(-exponent);
+    slab_power power = *slab_power_of_ten(-exponent);
     int shift = binary + slab_log2_of_power_of_ten(-exponent) + 1;
     uint64_t open = significand % 2; /* a tie reads back as the even neighbour */
     uint64_t digits = choose(scale_to_odd(power, (4 * significand - 2 + lopsided) << shift) + open,

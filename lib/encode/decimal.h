@@ -9,8 +9,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-__extension__ typedef unsigned __int128 slab_uint128;
-
 typedef struct {
     unsigned fraction_bits, exponent_bits;
     unsigned head_digits; /* the most that a decimal's head has */
@@ -34,9 +32,9 @@ typedef struct {
 
 extern const slab_power slab_powers_of_ten[];
 
-static inline slab_power slab_power_of_ten(int exponent)
+static inline const slab_power *slab_power_of_ten(int exponent)
 {
-    return slab_powers_of_ten[exponent + 293];
+    return &slab_powers_of_ten[exponent + 293];
 }
 
 /* floor(log10(2^exponent)) and floor(log2(10^exponent)), over the range of a double. */
@@ -48,12 +46,6 @@ static inline int slab_log10_of_power_of_two(int exponent)
 static inline int slab_log2_of_power_of_ten(int exponent)
 {
     return (exponent * 1741647) >> 19;
-}
-
-/* The upper 128 bits of the product. */
-static inline slab_uint128 slab_power_times(slab_power power, uint64_t factor)
-{
-    return (slab_uint128)power.high * factor + (uint64_t)(((slab_uint128)power.low * factor) >> 64);
 }
 
 /* What to add to a stored exponent for the weight of the significand's lowest bit. */

@@ -17,8 +17,15 @@ enum {
 /* In pairs that share a stored exponent; the second of each has a fraction of zero. */
 enum { ORDINARY, LOPSIDED, SUBNORMAL, ZERO, NOT_A_NUMBER, INFINITE };
 
+/* A slab_power as it lies in memory, named from the most significant half down. */
+typedef struct {
+    uint32_t second, first, fourth, third;
+} power_in_halves;
+
 typedef struct {
     uint32_t negative[BLOCK], kind[BLOCK], shift[BLOCK];
+    uint32_t factor_high[BLOCK], factor_low[BLOCK];
+    power_in_halves power[BLOCK];
     uint32_t rest[BLOCK], reach[BLOCK], doubtful[BLOCK]; /* reach: half of the interval's width */
     /* The decimal, with its head as two words. */
     uint32_t upper[BLOCK], lower[BLOCK], last[BLOCK];
@@ -27,6 +34,7 @@ typedef struct {
     int32_t zeros[BLOCK], count[BLOCK], point[BLOCK];
     /* Without an exponent, if `length` is not 0: where it starts in the words, and its parts. */
     int32_t start[BLOCK], whole[BLOCK], length[BLOCK];
+    uint32_t suffix[BLOCK], suffix_length[BLOCK]; /* otherwise: the exponent's text */
 } floats;
 
 SLAB_INLINE size_t size_of(slab_float_format format)
@@ -54,27 +62,36 @@ SLAB_INLINE void classify(floats *block, size_t i, uint64_t bits, slab_float_for
     block->exponent[i] = slab_log10_of_power_of_two(binary) + 1;
     block->shift[i] =
         (uint32_t)(-binary - slab_log2_of_power_of_ten(-block->exponent[i])); /* 1 to 4 */
+    uint64_t factor = (fraction | UINT64_C(1) << format.fraction_bits) << 4 >> block->shift[i];
+    block->factor_high[i] = (uint32_t)(factor >> 32);
+    block->factor_low[i] = (uint32_t)factor;
 }
 
-/* Leaves the low bits of the whole head in `lower`, and `reach` unshifted. */
-SLAB_INLINE void scale(floats *block, size_t i, uint64_t bits, slab_float_format format)
+/* In halves of 32 bits, which is what vector units multiply. Leaves the low bits of the whole head
+ * in `lower`, and `upper` at most one too small. The partial products that are left out come to
+ * less than the last bit of the rest. */
+SLAB_INLINE void scale(floats *block, size_t i, slab_float_format format)
 {
-    uint64_t implied = UINT64_C(1) << format.fraction_bits;
-    uint64_t factor = ((bits & (implied - 1)) | implied) << 4 >> block->shift[i];
-    slab_power power = slab_power_of_ten(-block->exponent[i]);
-    if (size_of(format) == 4)
-        power.low = 0;
-    slab_uint128 scaled = slab_power_times(power, factor);
-    uint64_t above = (uint64_t)(scaled >> 64);
-    block->upper[i] = size_of(format) == 4 ? 0 : (uint32_t)(above / (8 * SLAB_WORD_BASE));
+    uint64_t high = block->factor_high[i], low = block->factor_low[i];
+    power_in_halves power = block->power[i];
+    uint64_t middle = (uint32_t)(low * power.first) + (low * power.second >> 32);
+    uint64_t above = low * power.first >> 32;
+    if (size_of(format) == 8) {
+        middle += high * power.second + (high * power.third >> 32);
+        above += high * power.first;
+    }
+    above += middle >> 32; /* eight times the head */
+    uint64_t inverse = (UINT64_C(1) << 58) / SLAB_WORD_BASE;
+    block->upper[i] =
+        size_of(format) == 4 ? 0 : (uint32_t)((uint32_t)(above >> 25) * inverse >> 36);
     block->lower[i] = (uint32_t)(above >> 3);
-    block->rest[i] = (uint32_t)(above << 29 | (uint64_t)scaled >> 35);
-    block->reach[i] = (uint32_t)(power.high >> 32);
+    block->rest[i] = (uint32_t)above << 29 | (uint32_t)middle >> 3;
+    block->reach[i] = power.first >> block->shift[i];
 }
 
 SLAB_INLINE void decide(floats *block, size_t i, slab_float_format format)
 {
-    uint32_t rest = block->rest[i], reach = block->reach[i] >> block->shift[i];
+    uint32_t rest = block->rest[i], reach = block->reach[i];
     uint32_t upwards = rest >> 31, gap = (rest ^ -upwards) + upwards; /* to a whole number */
     uint32_t tenths = (rest >> 4) * 10 + (1U << 27);
     bool head_suffices = gap < reach, zero = block->kind[i] == ZERO;
@@ -85,9 +102,9 @@ SLAB_INLINE void decide(floats *block, size_t i, slab_float_format format)
         (near_border | lopsided | (block->kind[i] == SUBNORMAL)) & (block->kind[i] < ZERO);
 
     uint32_t lower = block->lower[i] - block->upper[i] * SLAB_WORD_BASE + (upwards & head_suffices);
-    bool carry = size_of(format) == 8 && lower == SLAB_WORD_BASE;
+    bool carry = size_of(format) == 8 && lower >= SLAB_WORD_BASE;
     block->upper[i] = slab_pick(zero, 0, block->upper[i] + carry);
-    block->lower[i] = slab_pick(zero | carry, 0, lower);
+    block->lower[i] = slab_pick(zero, 0, lower - slab_pick(carry, SLAB_WORD_BASE, 0));
     block->last[i] = slab_pick(zero | head_suffices, 0, tenths >> 28);
     /* Zero passes for the least head, with one digit before the point. */
     uint32_t of_zero = size_of(format) == 4 ? -5U : -14U;
@@ -152,21 +169,29 @@ SLAB_INLINE uint8_t *put_name(uint8_t *to, const slab_notation *notation, bool i
     return to + name->size;
 }
 
+/* What follows the e. */
+SLAB_INLINE void spell_exponent(floats *block, size_t i)
+{
+    uint32_t negative = block->point[i] < 1, magnitude = (uint32_t)abs(block->point[i] - 1);
+    uint32_t tens = magnitude * 205 >> 11, hundreds = magnitude * 41 >> 12;
+    uint32_t digits = 1U + (magnitude >= 10) + (magnitude >= 100);
+    uint32_t text = hundreds | (tens - 10 * hundreds) << 8 | (magnitude - 10 * tens) << 16;
+    text = (text | 0x303030) >> (24 - 8 * digits);
+    block->suffix[i] = slab_pick(negative, text << 8 | '-', text);
+    block->suffix_length[i] = digits + negative;
+}
+
 /* 1.25e-7 */
-SLAB_INLINE uint8_t *put_scientific(uint8_t *to, const uint8_t *digits, int count, int exponent)
+SLAB_INLINE uint8_t *put_scientific(uint8_t *to, const floats *block, size_t i,
+                                    const uint8_t *digits)
 {
     memcpy(to, digits, 1);
     to[1] = '.';
     memcpy(to + 2, digits + 1, 16);
-    to += count + (count > 1);
-    *to = 'e';
-    to = slab_put_sign(to + 1, exponent < 0);
-    unsigned magnitude = (unsigned)abs(exponent);
-    unsigned length = 1U + (magnitude >= 10) + (magnitude >= 100);
-    uint32_t text = magnitude / 100 | magnitude / 10 % 10 << 8 | magnitude % 10 << 16 | 0x303030;
-    text >>= 8 * (3 - length);
-    memcpy(to, &text, sizeof text);
-    return to + length;
+    to += block->count[i] + (block->count[i] > 1);
+    *to++ = 'e';
+    memcpy(to, &block->suffix[i], sizeof block->suffix[i]);
+    return to + block->suffix_length[i];
 }
 
 SLAB_INLINE uint8_t *put_float(const slab_printer *printer, const floats *block, size_t i,
@@ -184,7 +209,7 @@ SLAB_INLINE uint8_t *put_float(const slab_printer *printer, const floats *block,
     if (block->kind[i] >= NOT_A_NUMBER) /* their exponent is the greatest, so they come here */
         return put_name(printer->to, printer->notation, block->kind[i] == NOT_A_NUMBER,
                         block->negative[i]);
-    return put_scientific(to, digits + block->zeros[i], block->count[i], block->point[i] - 1);
+    return put_scientific(to, block, i, digits + block->zeros[i]);
 }
 
 SLAB_INLINE void find_decimals(floats *block, const uint8_t *from, size_t count,
@@ -194,7 +219,9 @@ SLAB_INLINE void find_decimals(floats *block, const uint8_t *from, size_t count,
     for (size_t i = 0; i < count; i++)
         classify(block, i, slab_load_bits(from, i, size_of(format)), format);
     for (size_t i = 0; i < count; i++)
-        scale(block, i, slab_load_bits(from, i, size_of(format)), format);
+        memcpy(&block->power[i], slab_power_of_ten(-block->exponent[i]), sizeof(slab_power));
+    for (size_t i = 0; i < count; i++)
+        scale(block, i, format);
     for (size_t i = 0; i < count; i++) {
         decide(block, i, format);
         any_doubt |= block->doubtful[i];
@@ -204,25 +231,44 @@ SLAB_INLINE void find_decimals(floats *block, const uint8_t *from, size_t count,
             settle(block, i, slab_load_bits(from, i, size_of(format)), format);
 }
 
+SLAB_INLINE void plan_texts(floats *block, size_t count, slab_float_format format)
+{
+    uint32_t any_exponent = 0;
+    for (size_t i = 0; i < count; i++) {
+        measure(block, i, format);
+        lay_out(block, i, format);
+        any_exponent |= block->length[i] == 0;
+    }
+    if (!any_exponent)
+        return;
+    for (size_t i = 0; i < count; i++)
+        spell_exponent(block, i);
+}
+
+SLAB_INLINE void spell_decimals(const floats *block, size_t count, size_t span, uint64_t *words)
+{
+    uint64_t upper[BLOCK], lower[BLOCK];
+    if (span == 3)
+        slab_spell(block->upper, count, upper);
+    slab_spell(block->lower, count, lower);
+    for (size_t i = 0; i < count; i++) {
+        if (span == 3)
+            words[span * i] = upper[i];
+        words[span * i + span - 2] = lower[i];
+        words[span * i + span - 1] = SLAB_ZERO_DIGITS + block->last[i];
+    }
+}
+
 SLAB_INLINE void print(slab_printer *printer, const uint8_t *from, size_t count,
-                       slab_float_format format, bool lone)
+                       slab_float_format format)
 {
     floats block;
     find_decimals(&block, from, count, format);
+    plan_texts(&block, count, format);
     size_t span = span_of(format);
     uint64_t storage[SLAB_MOST_WORDS], *words = storage + 1;
     storage[0] = SLAB_ZERO_DIGITS;
-    for (size_t i = 0; i < count; i++) {
-        measure(&block, i, format);
-        lay_out(&block, i, format);
-    }
-    for (size_t i = 0; i < count; i++) {
-        words[span * i] = block.upper[i];
-        words[span * i + span - 2] = block.lower[i];
-        words[span * i + span - 1] =
-            lone ? SLAB_ZERO_DIGITS + block.last[i] : block.last[i] * 10000000U;
-    }
-    slab_spell(words, span * count - lone, lone);
+    spell_decimals(&block, count, span, words);
     for (size_t i = 0; i < count; i++)
         slab_end_number(printer, i,
                         put_float(printer, &block, i, (uint8_t *)(words + span * i), format));
@@ -233,9 +279,9 @@ SLAB_VECTORISED static void print_block(slab_printer *printer, slab_number numbe
 {
     slab_printer own = *printer; /* which the output cannot alias, and so stays in registers */
     if (number == SLAB_F32)
-        print(&own, from, count, SLAB_BINARY32, false);
+        print(&own, from, count, SLAB_BINARY32);
     else
-        print(&own, from, count, SLAB_BINARY64, false);
+        print(&own, from, count, SLAB_BINARY64);
     *printer = own;
 }
 
@@ -250,8 +296,8 @@ uint8_t *slab_print_float(uint8_t *to, slab_number number, const uint8_t *from,
     uint8_t *end;
     slab_printer printer = {.to = to, .left = UINT64_MAX, .notation = notation, .ends = &end};
     if (number == SLAB_F32)
-        print(&printer, from, 1, SLAB_BINARY32, true);
+        print(&printer, from, 1, SLAB_BINARY32);
     else
-        print(&printer, from, 1, SLAB_BINARY64, true);
+        print(&printer, from, 1, SLAB_BINARY64);
     return end;
 }

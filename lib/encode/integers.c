@@ -15,7 +15,7 @@ SLAB_INLINE uint32_t count_digits(uint32_t word)
 }
 
 /* Into `span` words each. Dividing 32 bits vectorises, so `narrow` says when that is enough. */
-SLAB_INLINE void cut(integers *block, size_t count, size_t span, bool narrow, uint64_t *words)
+SLAB_INLINE void cut(integers *block, size_t count, size_t span, bool narrow, uint32_t *words)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t rest = block->magnitude[i];
@@ -24,12 +24,12 @@ SLAB_INLINE void cut(integers *block, size_t count, size_t span, bool narrow, ui
             words[span * i + word] = (uint32_t)rest - (uint32_t)above * SLAB_WORD_BASE;
             rest = above;
         }
-        words[span * i] = rest;
+        words[span * i] = (uint32_t)rest;
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t leading = (uint32_t)words[span * i + span - 1], following = 0;
+        uint32_t leading = words[span * i + span - 1], following = 0;
         for (size_t word = 1; word < span; word++) {
-            uint32_t above = (uint32_t)words[span * i + span - 1 - word];
+            uint32_t above = words[span * i + span - 1 - word];
             leading = slab_pick(above, above, leading);
             following = slab_pick(above, (uint32_t)(8 * word), following);
         }
@@ -38,11 +38,12 @@ SLAB_INLINE void cut(integers *block, size_t count, size_t span, bool narrow, ui
 }
 
 SLAB_INLINE void print_words(slab_printer *printer, integers *block, size_t count, size_t span,
-                             bool narrow, bool lone)
+                             bool narrow)
 {
     uint64_t words[SLAB_MOST_WORDS];
-    cut(block, count, span, narrow, words);
-    slab_spell(words, span * count, lone);
+    uint32_t parts[SLAB_MOST_WORDS];
+    cut(block, count, span, narrow, parts);
+    slab_spell(parts, span * count, words);
     for (size_t i = 0; i < count; i++) {
         uint8_t *to = slab_put_sign(printer->to, block->negative[i]);
         memcpy(to, (uint8_t *)(words + span * (i + 1)) - block->digits[i], 8 * span);
@@ -51,7 +52,7 @@ SLAB_INLINE void print_words(slab_printer *printer, integers *block, size_t coun
 }
 
 SLAB_INLINE void print_sized(slab_printer *printer, const uint8_t *from, size_t count, size_t size,
-                             bool is_signed, bool lone)
+                             bool is_signed)
 {
     integers block;
     uint64_t any = 0;
@@ -63,32 +64,31 @@ SLAB_INLINE void print_sized(slab_printer *printer, const uint8_t *from, size_t 
         any |= block.magnitude[i];
     }
     if (size <= 2 || any < SLAB_WORD_BASE)
-        print_words(printer, &block, count, 1, true, lone);
+        print_words(printer, &block, count, 1, true);
     else if (size == 4 || any <= UINT32_MAX)
-        print_words(printer, &block, count, 2, true, lone);
+        print_words(printer, &block, count, 2, true);
     else
-        print_words(printer, &block, count, 3, false, lone);
+        print_words(printer, &block, count, 3, false);
 }
 
-SLAB_INLINE void print(slab_printer *printer, slab_number number, const uint8_t *from, size_t count,
-                       bool lone)
+SLAB_INLINE void print(slab_printer *printer, slab_number number, const uint8_t *from, size_t count)
 {
     bool is_signed = slab_is_signed(number);
     if (number >= SLAB_I64)
-        print_sized(printer, from, count, 8, is_signed, lone);
+        print_sized(printer, from, count, 8, is_signed);
     else if (number >= SLAB_I32)
-        print_sized(printer, from, count, 4, is_signed, lone);
+        print_sized(printer, from, count, 4, is_signed);
     else if (number >= SLAB_I16)
-        print_sized(printer, from, count, 2, is_signed, lone);
+        print_sized(printer, from, count, 2, is_signed);
     else
-        print_sized(printer, from, count, 1, is_signed, lone);
+        print_sized(printer, from, count, 1, is_signed);
 }
 
 SLAB_VECTORISED static void print_block(slab_printer *printer, slab_number number,
                                         const uint8_t *from, size_t count)
 {
     slab_printer own = *printer; /* which the output cannot alias, and so stays in registers */
-    print(&own, number, from, count, false);
+    print(&own, number, from, count);
     *printer = own;
 }
 
@@ -101,6 +101,6 @@ void slab_print_integers(slab_printer *printer, slab_number number, const uint8_
 uint8_t *slab_print_integer(uint8_t *to, slab_number number, const uint8_t *from)
 {
     uint8_t *end;
-    print(&(slab_printer){.to = to, .left = UINT64_MAX, .ends = &end}, number, from, 1, true);
+    print(&(slab_printer){.to = to, .left = UINT64_MAX, .ends = &end}, number, from, 1);
     return end;
 }

@@ -9,13 +9,15 @@ enum {
     WITHIN_PARTS = 1 << 8 /* a style of our own: inside a compound or complex number */
 };
 
-const slab_notation slab_json_notation = {SLAB_NAME("null"), SLAB_NAME("\"Infinity\""),
-                                          SLAB_NAME("\"-Infinity\""), false, "],["};
-static const slab_notation h5grove_notation = {SLAB_NAME("null"), SLAB_NAME("null"),
-                                               SLAB_NAME("null"), false, "],["};
+#define NULL_NAME SLAB_NAME("null")
+
+const slab_notation slab_json_notation = {NULL_NAME, SLAB_NAME("\"Infinity\""),
+                                          SLAB_NAME("\"-Infinity\""), .row_break = "],["};
+static const slab_notation truth_notation = {.truth = true, .row_break = "],["};
+static const slab_notation h5grove_notation = {NULL_NAME, NULL_NAME, NULL_NAME, .row_break = "],["};
 /* h5grove turns the parts of a value into Python's floats, which are doubles. */
-static const slab_notation h5grove_parts_notation = {SLAB_NAME("null"), SLAB_NAME("null"),
-                                                     SLAB_NAME("null"), true, "],["};
+static const slab_notation h5grove_parts_notation = {NULL_NAME, NULL_NAME, NULL_NAME, .widen = true,
+                                                     .row_break = "],["};
 
 static const uint8_t *write_quoted(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
@@ -107,11 +109,11 @@ static void prepare_number(slab_text_plan *plan)
 {
     slab_number number = plan->type->number;
     bool quoted = plan->style & SLAB_JSON_QUOTE_INT64 && (number == SLAB_I64 || number == SLAB_U64);
-    plan->write = plan->type->boolean ? slab_write_boolean
-                  : quoted            ? write_quoted
-                                      : slab_write_number;
+    plan->write = quoted && !plan->type->boolean ? write_quoted : slab_write_number;
     plan->notation = &slab_json_notation;
-    if (plan->style & SLAB_JSON_H5GROVE)
+    if (plan->type->boolean)
+        plan->notation = &truth_notation;
+    else if (plan->style & SLAB_JSON_H5GROVE)
         plan->notation = plan->style & WITHIN_PARTS ? &h5grove_parts_notation : &h5grove_notation;
 }
 

@@ -24,26 +24,65 @@ static inline const uint8_t *widen(slab_number *number, const uint8_t *from, siz
     return (const uint8_t *)wide->singles;
 }
 
+static inline uint8_t *put_truth(uint8_t *to, const uint8_t *from, size_t index, size_t size)
+{
+    static const char words[2][8] = {"false", "true"};
+    bool value = slab_load_bits(from, index, size) != 0;
+    memcpy(to, words[value], sizeof words[0]);
+    return to + strlen("false") - value;
+}
+
+static uint8_t *put_number(uint8_t *to, slab_number number, const uint8_t *from,
+                           const slab_notation *notation)
+{
+    if (notation->truth)
+        return put_truth(to, from, 0, slab_number_type(number)->size);
+    if (number < SLAB_F16)
+        return slab_print_integer(to, number, from);
+    widened wide;
+    from = widen(&number, from, 1, notation, &wide);
+    return slab_print_float(to, number, from, notation);
+}
+
 void slab_print_number(slab_chain *out, slab_number number, const uint8_t *from,
                        const slab_notation *notation)
 {
-    uint8_t *start = slab_chain_reserve(out, SLAB_LONGEST_NUMBER + SLAB_NUMBER_COPY), *end;
-    if (!start)
-        return;
-    if (number < SLAB_F16) {
-        end = slab_print_integer(start, number, from);
-    } else {
-        widened wide;
-        from = widen(&number, from, 1, notation, &wide);
-        end = slab_print_float(start, number, from, notation);
+    uint8_t *start = slab_chain_reserve(out, SLAB_LONGEST_NUMBER + SLAB_NUMBER_COPY);
+    if (start)
+        slab_chain_commit(out, (size_t)(put_number(start, number, from, notation) - start));
+}
+
+/* These two take a copy of the printer, which the output cannot alias. */
+static slab_printer print_truths(slab_printer printer, const uint8_t *from, size_t count,
+                                 size_t size)
+{
+    for (size_t i = 0; i < count; i++)
+        slab_end_number(&printer, i, put_truth(printer.to, from, i, size));
+    return printer;
+}
+
+/* Zeros, fill values and masks come in long runs. */
+static slab_printer print_repeats(slab_printer printer, slab_number number, const uint8_t *from,
+                                  size_t count)
+{
+    uint8_t text[SLAB_LONGEST_NUMBER + SLAB_NUMBER_COPY];
+    ptrdiff_t length = put_number(text, number, from, printer.notation) - text;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(printer.to, text, SLAB_NUMBER_COPY);
+        slab_end_number(&printer, i, printer.to + length);
     }
-    slab_chain_commit(out, (size_t)(end - start));
+    return printer;
 }
 
 static void print_block(slab_printer *printer, slab_number number, const uint8_t *from,
                         size_t count)
 {
-    if (number < SLAB_F16) {
+    size_t size = slab_number_type(number)->size;
+    if (memcmp(from, from + size, (count - 1) * size) == 0) {
+        *printer = print_repeats(*printer, number, from, count);
+    } else if (printer->notation->truth) {
+        *printer = print_truths(*printer, from, count, size);
+    } else if (number < SLAB_F16) {
         slab_print_integers(printer, number, from, count);
     } else {
         widened wide;

@@ -25,6 +25,7 @@ typedef struct {
     slab_name not_a_number, infinity, minus_infinity;
     bool widen;        /* print narrow floats as the doubles that they equal */
     char row_break[4]; /* with a NUL */
+    bool truth;        /* print integers as true and false */
 } slab_notation;
 
 static inline bool slab_is_signed(slab_number number)

@@ -14,20 +14,6 @@ const uint8_t *slab_write_number(slab_chain *out, const slab_text_plan *plan, co
     return from + plan->type->size;
 }
 
-const uint8_t *slab_write_boolean(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
-{
-    static const char words[2][8] = {"false", "true"};
-    bool value = false;
-    for (size_t i = 0; i < plan->type->size; i++)
-        value |= from[i] != 0;
-    uint8_t *to = slab_chain_reserve(out, sizeof words[0]);
-    if (to) {
-        memcpy(to, words[value], sizeof words[0]);
-        slab_chain_commit(out, strlen("false") - value);
-    }
-    return from + plan->type->size;
-}
-
 /* Writes a lead and then `number`, which lies in a slab_numerals or is empty. */
 static inline void put_lead_and(slab_chain *out, slab_bytes lead, slab_bytes number)
 {

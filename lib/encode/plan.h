@@ -22,7 +22,6 @@ struct slab_text_plan {
 
 /* For `write`. */
 const uint8_t *slab_write_number(slab_chain *out, const slab_text_plan *plan, const uint8_t *from);
-const uint8_t *slab_write_boolean(slab_chain *out, const slab_text_plan *plan, const uint8_t *from);
 
 /* `count` values with `separator` between them. Returns the address of the next. */
 const uint8_t *slab_write_values(slab_chain *out, const slab_text_plan *plan, const uint8_t *from,

@@ -3,17 +3,18 @@
  * Numbers are printed a block at a time, in short passes without branches, most of which the
  * compiler vectorises: cut each number into words of eight digits, spell all the words, and copy
  * the digits that count into place. Copies have fixed sizes, and whatever they write too much is
- * overwritten by what follows. The passes are inlined once per type, and once more for a `lone`
+ * overwritten by what follows. The passes are inlined once per type, and once more for a lone
  * number, where the loops fall away. */
 #ifndef SLAB_ENCODE_PRINTER_H
 #define SLAB_ENCODE_PRINTER_H
 
 #include "base/checked.h"
 #include "base/simd.h"
-#include "encode/digits.h"
 #include "encode/number.h"
 
 #define SLAB_INLINE __attribute__((always_inline)) static inline
+#define SLAB_WORD_BASE 100000000
+#define SLAB_ZERO_DIGITS UINT64_C(0x3030303030303030)
 
 enum { SLAB_MOST_WORDS = 3 * SLAB_NUMBER_BLOCK + 1 + SLAB_NUMBER_COPY / 8 };
 
@@ -48,13 +49,28 @@ SLAB_INLINE void slab_end_number(slab_printer *printer, size_t index, uint8_t *e
     }
 }
 
-SLAB_INLINE void slab_spell(uint64_t *words, size_t count, bool lone)
+/* Turns numbers below 10^8 into words of eight ASCII digits, leading zeros included. Each pass
+ * halves the parts, in the narrowest lanes that hold them. */
+SLAB_INLINE void slab_spell(const uint32_t *numbers, size_t count, void *words)
 {
-    if (lone) {
-        for (size_t i = 0; i < count; i++)
-            words[i] = slab_eight_digits(words[i]);
-    } else {
-        slab_spell_words(words, count);
+    union {
+        uint32_t both[3 * SLAB_NUMBER_BLOCK];
+        uint16_t each[6 * SLAB_NUMBER_BLOCK];
+    } fours;
+    union {
+        uint16_t both[6 * SLAB_NUMBER_BLOCK];
+        uint8_t each[12 * SLAB_NUMBER_BLOCK];
+    } pairs;
+    for (size_t i = 0; i < count; i++)
+        fours.both[i] = numbers[i] / 10000 | numbers[i] % 10000 << 16;
+    for (size_t i = 0; i < 2 * count; i++) {
+        uint16_t upper = (uint16_t)(fours.each[i] * 5243U >> 16) >> 3;
+        pairs.both[i] = (uint16_t)((fours.each[i] << 8) - upper * ((100 << 8) - 1));
+    }
+    for (size_t i = 0; i < 4 * count; i++) {
+        uint16_t upper = (uint16_t)(pairs.each[i] * 103) >> 10;
+        uint16_t text = (uint16_t)((pairs.each[i] << 8) - upper * ((10 << 8) - 1) + 0x3030);
+        memcpy((uint8_t *)words + 2 * i, &text, sizeof text);
     }
 }
 
