@@ -17,6 +17,8 @@ enum {
     PIECE_ROWS = 4096,
     PIECE_BYTES = 1 << 20,
     MOST_PIECES = 16,
+    ANNOUNCED_ROWS = 1024,
+    HEADER_BYTES = 256,
     NANOSECONDS_PER_ROW = 20,
     BYTES_PER_NANOSECOND = 4,
 };
@@ -186,6 +188,28 @@ static slab_status append_row(row_walker *walker, uint64_t row, const slab_box *
     }
 }
 
+/* The bytes from the start of one row to the start of another. */
+static uint64_t distance(const slab_record_table *table, uint64_t first, uint64_t end)
+{
+    return slab_min(slab_row_offset(table, end), table->file_size) -
+           slab_min(slab_row_offset(table, first), table->file_size);
+}
+
+/* What a dataset reads of one record. */
+static slab_range range_of_row(const slab_node *dataset, uint64_t row)
+{
+    const slab_record_table *table = slab_node_table(dataset);
+    uint64_t column = dataset->object->id, size = distance(table, row, row + 1);
+    if (column != SLAB_RECORDS && column != SLAB_IMAGES)
+        size = column == SLAB_KEYS ? 0 : slab_min(size, HEADER_BYTES);
+    return (slab_range){slab_row_offset(table, row), size};
+}
+
+slab_range slab_column_place(const slab_node *dataset, const slab_box *box)
+{
+    return range_of_row(dataset, box->axes[0].start);
+}
+
 typedef struct {
     const slab_node *dataset;
     const slab_box *box;
@@ -194,6 +218,12 @@ typedef struct {
     slab_chain pieces[MOST_PIECES];
 } column_read;
 
+static slab_range range_of(const void *context, uint64_t index)
+{
+    const column_read *read = context;
+    return range_of_row(read->dataset, read->box->axes[0].start + index * read->box->axes[0].step);
+}
+
 static slab_status read_piece(void *context, size_t piece, slab_error *err)
 {
     column_read *read = context;
@@ -201,9 +231,12 @@ static slab_status read_piece(void *context, size_t piece, slab_error *err)
     row_walker walker = start_walk(read->dataset, read->join);
     slab_chain out = {0};
     slab_status status = SLAB_OK;
+    uint64_t first = slab_fraction(piece, rows->count, read->piece_count);
     uint64_t end = slab_fraction(piece + 1, rows->count, read->piece_count);
-    for (uint64_t i = slab_fraction(piece, rows->count, read->piece_count);
-         status == SLAB_OK && i < end; i++) {
+    for (uint64_t i = first; status == SLAB_OK && i < end; i++) {
+        if ((i - first) % ANNOUNCED_ROWS == 0)
+            slab_source_announce(walker.window.source, i, slab_min(i + ANNOUNCED_ROWS, end),
+                                 range_of, read);
         status = slab_row_check(read->dataset->session, i, err);
         if (status == SLAB_OK)
             status = append_row(&walker, rows->start + i * rows->step, read->box, &out, err);
@@ -211,13 +244,6 @@ static slab_status read_piece(void *context, size_t piece, slab_error *err)
     slab_window_clear(&walker.window);
     read->pieces[piece] = out;
     return status;
-}
-
-/* The bytes from the start of one row to the start of another. */
-static uint64_t distance(const slab_record_table *table, uint64_t first, uint64_t end)
-{
-    return slab_min(slab_row_offset(table, end), table->file_size) -
-           slab_min(slab_row_offset(table, first), table->file_size);
 }
 
 /* About the most that variable-size values can need, told from the table alone. */

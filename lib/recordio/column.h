@@ -34,6 +34,7 @@ slab_status slab_column_read(const slab_node *dataset, const slab_box *box,
                              const slab_read_options *options, slab_chain *into, slab_error *err);
 slab_status slab_column_extent(const slab_node *dataset, const slab_box *box, slab_extent_form form,
                                const slab_read_options *options, slab_extent *out, slab_error *err);
+slab_range slab_column_place(const slab_node *dataset, const slab_box *box);
 slab_status slab_column_media_type(const slab_node *dataset, uint64_t row, const char **out,
                                    slab_error *err);
 

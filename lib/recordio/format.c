@@ -181,6 +181,7 @@ const slab_format slab_recordio_format = {
     .prepare = prepare,
     .read = slab_column_read,
     .extent = slab_column_extent,
+    .place = slab_column_place,
     .part = find_part,
     .key = find_key,
     .intact = slab_record_file_intact,

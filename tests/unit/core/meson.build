@@ -1,1 +1,1 @@
-tests = ['cache', 'catalog', 'chain', 'pool', 'selection', 'stream']
+tests = ['cache', 'catalog', 'chain', 'pool', 'selection', 'source', 'stream']

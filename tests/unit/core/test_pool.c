@@ -2,6 +2,9 @@
 
 #include "slab/effort.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 enum { STEPS = 40 };
 
 static slab_pool *pool;
@@ -49,6 +52,27 @@ static void the_lowest_failure_is_reported(void **state)
     slab_pool_free(pool);
 }
 
+static slab_status check_cores(void *context, size_t index, slab_error *err)
+{
+    (void)index;
+    cpu_set_t own;
+    sched_getaffinity(0, sizeof own, &own);
+    usleep(100); /* so that helpers get a share */
+    return CPU_EQUAL(&own, (cpu_set_t *)context) ? SLAB_OK : slab_fail(err, SLAB_IO, "confined");
+}
+
+static void helpers_are_free_once_they_run(void **state)
+{
+    (void)state;
+    slab_error err;
+    cpu_set_t all;
+    assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+    assert_ok(slab_pool_new(3, 0, &pool, &err));
+    for (int round = 0; round < 50; round++)
+        assert_ok(slab_parallel(pool, 6, check_cores, &all, &err));
+    slab_pool_free(pool);
+}
+
 static void count(void *context)
 {
     ++*(atomic_uint *)context;
@@ -90,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_loops_run_each_step_once),
         cmocka_unit_test(the_lowest_failure_is_reported),
+        cmocka_unit_test(helpers_are_free_once_they_run),
         cmocka_unit_test(queued_tasks_finish_before_the_pool_goes),
         cmocka_unit_test(an_attempt_defers_what_it_cannot_afford),
     };

@@ -279,6 +279,26 @@ static void one_at_a_time_gives_the_same(void **state)
     }
 }
 
+/* A block of one number is printed once. Zeros of either sign compare equal, but differ. */
+static void runs_end_where_they_should(void **state)
+{
+    (void)state;
+    enum { COUNT = 3 * SLAB_NUMBER_BLOCK, WIDTH = 50 };
+    for (size_t odd = 0; odd < COUNT; odd++) {
+        double values[COUNT] = {0};
+        values[odd] = -0.0;
+        slab_chain expected = {0}, out = {0};
+        for (size_t i = 0; i < COUNT; i++) {
+            slab_chain_text(&expected, i == 0 ? "" : i % WIDTH ? "," : "],[");
+            slab_chain_text(&expected, i == odd ? "-0.0" : "0.0");
+        }
+        slab_print_numbers(&out, SLAB_F64, (uint8_t *)values, COUNT, 0, WIDTH, &slab_json_notation);
+        assert_string_equal(test_text(&out), test_text(&expected));
+        slab_chain_clear(&expected);
+        slab_chain_clear(&out);
+    }
+}
+
 int main(int count, char **arguments)
 {
     exhaustive = count > 1 && strcmp(arguments[1], "all") == 0;
@@ -291,7 +311,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(floats_look_like_floats), cmocka_unit_test(floats_around_powers_are_right),
         cmocka_unit_test(integers_are_exact),      cmocka_unit_test(one_at_a_time_gives_the_same),
         cmocka_unit_test(seeded_float64_is_right), cmocka_unit_test(every_float16_is_right),
-        cmocka_unit_test(float32_is_right),
+        cmocka_unit_test(float32_is_right),        cmocka_unit_test(runs_end_where_they_should),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,2 +1,2 @@
-tests = ['chunks', 'copy', 'damage', 'indexes', 'layouts', 'virtual']
+tests = ['chunks', 'columns', 'copy', 'damage', 'indexes', 'layouts', 'virtual']
 shared = files('oracle.c', '../hdf5/specimen.c')

@@ -2,8 +2,12 @@
 
 #include "model/selection.h"
 
+#include "hdf5/storage/dataset.h"
+
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { THREADS = 3, MOST_ROW_ITEMS = 6 };
 
@@ -62,6 +66,20 @@ const char *bench_json(bench *b, const char *file, const char *name, slab_query 
     query.format = "json";
     assert_ok(bench_read(b, file, name, query, &err));
     return test_text(&b->chain);
+}
+
+bench *bench_fill(const char *file, const char *name, uint64_t offset, const void *bytes,
+                  size_t size)
+{
+    const slab_node *node = bench_node(bench_open(STORAGE, NULL), file, name);
+    off_t at = (off_t)(h5_dataset_of(node)->layout.address + offset);
+    const char *folder = test_folder();
+    test_copy_file(test_path(STORAGE, file), test_path(folder, file));
+    int fd = open(test_path(folder, file), O_WRONLY);
+    assert_int_equal(ftruncate(fd, (off_t)h5_superblock_of(node->file)->end), 0);
+    assert_int_equal(pwrite(fd, bytes, size, at), size);
+    close(fd);
+    return bench_open(folder, NULL);
 }
 
 uint8_t *counting(const slab_object *dataset)

@@ -18,6 +18,10 @@ typedef struct {
 
 /* Opens the one bench, in place of the last. `options` may be NULL. */
 bench *bench_open(const char *root, const slab_options *options);
+/* Opens it on a sparse copy of a file that was cut off before its data, with these bytes at an
+ * offset in one dataset. */
+bench *bench_fill(const char *file, const char *name, uint64_t offset, const void *bytes,
+                  size_t size);
 /* A group teardown. */
 int bench_close(void **state);
 

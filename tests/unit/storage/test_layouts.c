@@ -3,9 +3,7 @@
 
 #include "hdf5/storage/dataset.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char *const formats[] = {"oldest.h5", "newest.h5", "version5.h5"};
 static const slab_query everything;
@@ -73,27 +71,13 @@ static void layout_versions_1_and_2_are_understood(void **state)
     slab_arena_clear(&arena);
 }
 
-/* A sparse copy of hollow.h5, long enough for its datasets, with these bytes at an offset in one.
- */
-static bench *fill_hollow(const char *name, uint64_t offset, const void *bytes, size_t size)
-{
-    const slab_node *node = bench_node(bench_open(STORAGE, NULL), "hollow.h5", name);
-    off_t at = (off_t)(h5_dataset_of(node)->layout.address + offset);
-    const char *folder = test_folder();
-    test_copy_file(STORAGE "/hollow.h5", test_path(folder, "hollow.h5"));
-    int fd = open(test_path(folder, "hollow.h5"), O_WRONLY);
-    assert_int_equal(ftruncate(fd, (off_t)h5_superblock_of(node->file)->end), 0);
-    assert_int_equal(pwrite(fd, bytes, size, at), size);
-    close(fd);
-    return bench_open(folder, NULL);
-}
-
 static void strides_of_large_data_go_through_the_sieve(void **state)
 {
     (void)state;
     const slab_object *wide = bench_node(bench_open(STORAGE, NULL), "hollow.h5", "wide")->object;
     uint8_t *values = counting(wide);
-    bench *b = fill_hollow("wide", 0, values, slab_shape_count(&wide->shape) * sizeof(int32_t));
+    bench *b = bench_fill("hollow.h5", "wide", 0, values,
+                          slab_shape_count(&wide->shape) * sizeof(int32_t));
     bench_node(b, "hollow.h5", "wide");
     expect_elements(b, values, 30);
     free(values);
@@ -103,7 +87,7 @@ static void a_row_past_4_gib_is_found(void **state)
 {
     (void)state;
     const uint64_t offset = UINT64_C(1100000) * 4000;
-    bench *b = fill_hollow("huge", offset, (int32_t[]){11, 12, 13}, 12);
+    bench *b = bench_fill("hollow.h5", "huge", offset, (int32_t[]){11, 12, 13}, 12);
     assert_contains(bench_json(b, "hollow.h5", "huge", (slab_query){.select = "1100000,:4"}),
                     "[11,12,13,0]");
     assert_contains(bench_json(b, "hollow.h5", "huge", (slab_query){.select = "900000::100000,1"}),
