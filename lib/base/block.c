@@ -22,7 +22,7 @@ enum {
 #define MOST_IDLE_BYTES 0 /* reuse would hide a use after free, and mapping an overrun */
 #define SMALLEST_MAPPED SIZE_MAX
 #else
-#define MOST_IDLE_BYTES (24 << 20)
+#define MOST_IDLE_BYTES (48 << 20)
 #define SMALLEST_MAPPED (128 << 10)
 #endif
 
@@ -69,18 +69,11 @@ static void give_back(pooled *item)
         free(item);
 }
 
-static void recycle(void *value)
+/* Frees idle blocks beyond `most` bytes. Called with the lock, which it releases first. */
+static void trim_and_unlock(size_t most)
 {
-    pooled *item = value, *surplus = NULL;
-    if (item->size_class < 0) {
-        give_back(item);
-        return;
-    }
-    pthread_mutex_lock(&pool.lock);
-    item->next = pool.idle[item->size_class];
-    pool.idle[item->size_class] = item;
-    pool.idle_bytes += item->block.capacity;
-    while (pool.idle_bytes > MOST_IDLE_BYTES) {
+    pooled *surplus = NULL;
+    while (pool.idle_bytes > most) {
         pool.next_victim = (pool.next_victim + 1) % CLASSES;
         pooled *victim = pop(pool.next_victim);
         if (victim) {
@@ -94,6 +87,31 @@ static void recycle(void *value)
         give_back(surplus);
         surplus = next;
     }
+}
+
+static void recycle(void *value)
+{
+    pooled *item = value;
+    if (item->size_class < 0) {
+        give_back(item);
+        return;
+    }
+    pthread_mutex_lock(&pool.lock);
+    item->next = pool.idle[item->size_class];
+    pool.idle[item->size_class] = item;
+    pool.idle_bytes += item->block.capacity;
+    trim_and_unlock(MOST_IDLE_BYTES);
+}
+
+/* NULL if none is idle. The process then grows, and so keeps only half as much in reserve. */
+static pooled *reuse(int size_class)
+{
+    pooled *item = NULL;
+    pthread_mutex_lock(&pool.lock);
+    for (int i = size_class; i >= 0 && !item && i < size_class + NEARBY_CLASSES && i < CLASSES; i++)
+        item = pop(i);
+    trim_and_unlock(item ? MOST_IDLE_BYTES : MOST_IDLE_BYTES / 2);
+    return item;
 }
 
 /* One call that brings in every page is several times cheaper than a fault for each. */
@@ -130,13 +148,7 @@ slab_block *slab_block_new(size_t size)
 {
     size_t capacity = size;
     int size_class = classify(&capacity);
-    pooled *item = NULL;
-    if (size_class >= 0) {
-        pthread_mutex_lock(&pool.lock);
-        for (int i = size_class; !item && i < size_class + NEARBY_CLASSES && i < CLASSES; i++)
-            item = pop(i);
-        pthread_mutex_unlock(&pool.lock);
-    }
+    pooled *item = size >= 1U << SMALLEST_POOLED_BITS ? reuse(size_class) : NULL;
     if (!item)
         item = allocate(capacity, size_class);
     if (!item)
