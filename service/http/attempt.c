@@ -130,7 +130,9 @@ static slab_status run(http_exchange *exchange, slab_error *err)
         return SLAB_OK;
     }
     if (is_text(reply)) {
+        const slab_type *type = reply->stream ? slab_stream_about(reply->stream)->type : NULL;
         exchange->gzip.on = exchange->wants_gzip;
+        exchange->gzip.numeric = type && type->number;
         api_reply_text_header(reply, "Vary", "Accept-Encoding");
     }
     http_answer_with_reply(exchange);

@@ -8,14 +8,35 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { BLOCK_BYTES = 128 << 10, FLUSH_BYTES = 16, NANOSECONDS_PER_BYTE = 10, MEMORY_LEVEL = 8 };
+enum {
+    BLOCK_BYTES = 128 << 10,
+    SAMPLE_BYTES = 8 << 10,
+    NOISE_PERCENT = 46, /* what Huffman coding alone leaves of random digits */
+    FLUSH_BYTES = 16,
+    NANOSECONDS_PER_BYTE = 10,
+    MEMORY_LEVEL = 8,
+};
 
 typedef struct {
     const uint8_t *bytes;
     uInt size;
+    bool numeric;
     uLong crc;
     slab_chain deflated;
 } block;
+
+/* In noisy numbers, looking for repeats takes nearly half the time and makes the result longer. */
+static bool choose_strategy(z_stream *z)
+{
+    uInt rest = z->avail_in - SAMPLE_BYTES;
+    z->avail_in = SAMPLE_BYTES;
+    if (deflate(z, Z_BLOCK) != Z_OK)
+        return false;
+    bool noisy = 100 * z->total_out >= (uLong)NOISE_PERCENT * SAMPLE_BYTES;
+    bool chosen = !noisy || deflateParams(z, Z_BEST_SPEED, Z_HUFFMAN_ONLY) == Z_OK;
+    z->avail_in = rest;
+    return chosen;
+}
 
 static slab_status deflate_block(void *context, size_t index, slab_error *err)
 {
@@ -24,9 +45,11 @@ static slab_status deflate_block(void *context, size_t index, slab_error *err)
     if (deflateInit2(&z, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) !=
         Z_OK)
         return slab_no_memory(err);
-    z.avail_out = (uInt)deflateBound(&z, one->size) + FLUSH_BYTES;
+    z.avail_out = (uInt)deflateBound(&z, one->size) + 2 * FLUSH_BYTES;
     z.next_out = slab_chain_reserve(&one->deflated, z.avail_out);
-    bool done = z.next_out && deflate(&z, Z_FULL_FLUSH) == Z_OK && z.avail_out;
+    bool sampled = one->numeric && one->size > 2 * SAMPLE_BYTES;
+    bool done = z.next_out && (!sampled || choose_strategy(&z)) &&
+                deflate(&z, Z_FULL_FLUSH) == Z_OK && z.avail_out;
     if (done)
         slab_chain_commit(&one->deflated, z.total_out);
     deflateEnd(&z);
@@ -45,6 +68,7 @@ static slab_status deflate_piece(http_gzip_state *state, slab_pool *pool, slab_c
         return slab_no_memory(err);
     for (size_t i = 0; i < count; i++) {
         blocks[i].bytes = bytes + i * BLOCK_BYTES;
+        blocks[i].numeric = state->numeric;
         blocks[i].size = i + 1 < count ? BLOCK_BYTES : (uInt)(piece->length - i * BLOCK_BYTES);
     }
     slab_status status = slab_parallel(pool, count, deflate_block, blocks, err);

@@ -105,6 +105,7 @@ const struct MHD_OptionItem *http_tls_options(void);
 
 typedef struct {
     bool on, begun;
+    bool numeric; /* the body is nothing but numbers */
     uint32_t crc, length;
 } http_gzip_state;
 
