@@ -45,7 +45,7 @@ static slab_status read_covered(const slab_source *source, uint64_t offset, uint
             memcpy(to, source->memory + offset, size);
         return SLAB_OK;
     }
-    bool may_wait = slab_effort_may_wait();
+    bool may_wait = source->prompt || slab_effort_may_wait();
     for (size_t done = 0; done < size;) {
         struct iovec rest = {.iov_base = to + done, .iov_len = size - done};
         off_t at = (off_t)(offset + done);
@@ -130,7 +130,7 @@ static void advise(const slab_source *source, slab_range range)
 void slab_source_announce(const slab_source *source, uint64_t first, uint64_t end,
                           slab_range_fn *range_of, const void *context)
 {
-    if (end - first < 2 || source->fd < 0 || !slab_effort_may_wait())
+    if (end - first < 2 || source->fd < 0 || source->prompt || !slab_effort_may_wait())
         return;
     slab_range last = range_of(context, end - 1);
     while (!last.size && --end > first + 1)

@@ -10,6 +10,7 @@ typedef struct {
     const uint8_t *memory; /* borrowed */
     uint64_t size;         /* when it was opened */
     bool growing;          /* a writer appends to it, so reads past `size` are tried */
+    bool prompt;           /* reads are taken not to wait, since the kernel will not say */
 } slab_source;
 
 /* Exactly `size` bytes, or SLAB_CORRUPT naming `what` and the offset. Honours effort.h. */

@@ -11,8 +11,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -198,12 +200,21 @@ static slab_status open_format(open_file *made, const open_file *previous, slab_
     return file->format->open(file, continues ? &previous->file : NULL, err);
 }
 
+/* Neither knows RWF_NOWAIT. One is memory, and the other a container's image on a local disk. */
+static bool is_prompt(int fd)
+{
+    struct statfs about;
+    return fstatfs(fd, &about) == 0 &&
+           (about.f_type == TMPFS_MAGIC || about.f_type == OVERLAYFS_SUPER_MAGIC);
+}
+
 static slab_status open_place(open_file *made, slab_place *place, slab_error *err)
 {
     made->opened_at = slab_now();
     SLAB_TRY(slab_place_open(made->catalog, place, &made->file.source.fd, err));
     made->about = place->about;
     made->file.source.size = place->about.stx_size;
+    made->file.source.prompt = !made->catalog->remote && is_prompt(made->file.source.fd);
     made->file.version = slab_version_of(&place->about);
     made->settled = slab_is_settled(&place->about);
     made->within_tick = made->catalog->remote || place->about.stx_ctime.tv_nsec == 0 ||

@@ -1,7 +1,8 @@
-/* Announcing reads. */
+/* Reads, and the page cache. */
 #include "support.h"
 
 #include "base/source.h"
+#include "slab/effort.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,10 +68,37 @@ static void cold_scattered_reads_are_started_and_warm_ones_are_not(void **state)
     close(source.fd);
 }
 
+static void a_file_in_memory_is_read_without_leave_to_wait(void **state)
+{
+    (void)state;
+    char root[] = "/dev/shm/slabd-XXXXXX";
+    if (!mkdtemp(root))
+        skip();
+    test_copy_file(FIXTURES "/storage/oldest.h5", test_path(root, "a.h5"));
+    slab_error err;
+    slab_catalog *catalog;
+    slab_node node;
+    slab_chain values = {0};
+    assert_ok(slab_catalog_open(root, NULL, &catalog, &err));
+    slab_session *session = slab_session_new(catalog);
+    assert_ok(slab_lookup(session, "a.h5/contiguous", &node, &err));
+    slab_effort_begin(UINT64_MAX, false);
+    slab_status status = slab_read(&node, &(slab_query){0}, &values, &err);
+    slab_effort_end();
+    slab_chain_clear(&values);
+    slab_node_release(&node);
+    slab_session_free(session);
+    slab_catalog_close(catalog);
+    unlink(test_path(root, "a.h5"));
+    rmdir(root);
+    assert_ok(status);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cold_scattered_reads_are_started_and_warm_ones_are_not),
+        cmocka_unit_test(a_file_in_memory_is_read_without_leave_to_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
