@@ -155,6 +155,15 @@ def numbers(file: Any, rng: Any) -> None:
 
 
 @hdf5
+def unusual(file: Any, rng: Any) -> None:
+    values = rng.standard_normal((10000, 300))
+    file["masked"] = np.where(np.arange(300) < rng.integers(300, size=(10000, 1)), values, np.nan)
+    file["faint"] = values * 1e-20
+    file["booleans"] = values > 0
+    file.create_dataset("narrow", data=picture(rng, 4000, 4000), chunks=(4000, 1))
+
+
+@hdf5
 def tables(file: Any, rng: Any) -> None:
     count = 200_000
     words = [f"sample {index} " + "x" * rng.integers(30) for index in range(count)]

@@ -35,7 +35,7 @@ class Rates:
 
 
 def has_peer_in_process(row: Row) -> bool:
-    return bool(row.script) or row.via == "get" or ".rec:" in "".join(row.paths[:1])
+    return bool(row.script) or ".rec:" in "".join(row.paths[:1])
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:
@@ -51,8 +51,11 @@ def read_through(files: Iterable[Path]) -> None:
 
 
 def evict(files: Iterable[Path]) -> None:
+    """From the page cache, and by a new change time also from slabd's."""
     for path in files:
         with path.open("rb") as file:
+            about = os.fstat(file.fileno())
+            os.utime(file.fileno(), ns=(about.st_atime_ns, about.st_mtime_ns))
             os.fdatasync(file.fileno())
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -61,6 +64,14 @@ def timed(action: Callable[[], bytes]) -> Load:
     start = time.perf_counter()
     size = len(action())
     return Load(1, size, time.perf_counter() - start)
+
+
+def timed_command(command: Sequence[str | Path]) -> Load:
+    """Python would be slow to read the output, so only a second run does that, for its size."""
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    seconds = time.perf_counter() - start
+    return Load(1, len(run(*command)), seconds)
 
 
 class Trial:
@@ -114,7 +125,7 @@ class Trial:
         return server.load(targets[half:], self.row.clients, self.seconds)
 
     def one_by_one(self, answer: Callable[[Question], Load], files: Sequence[Path]) -> Load:
-        """For a cold row, each request finds none of `files` in the page cache."""
+        """For a cold row, each request finds none of `files` in any cache."""
         loads: list[Load] = []
         deadline = time.monotonic() + self.seconds
         for question in self.questions:
@@ -124,29 +135,22 @@ class Trial:
                 break
         return Load(len(loads), sum(one.size for one in loads), sum(one.seconds for one in loads))
 
-    def ask_new_server(self, question: Question) -> Load:
-        with self.lab.slabd(self.root) as server:
-            return server.load([question.ours], 1, 0)
-
-    def run_get(self, question: Question) -> Load:
-        """Python would be slow to read the output, so only a second run does that, for its size."""
-        command = self.get_command(question)
-        start = time.perf_counter()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        seconds = time.perf_counter() - start
-        return Load(1, len(run(*command)), seconds)
-
     def measure_slabd(self, server: Server) -> Load:
         if self.row.via == "get":
-            return self.one_by_one(self.run_get, self.files)
+            return self.one_by_one(lambda q: timed_command(self.get_command(q)), self.files)
         if self.row.via == "cold":
-            return self.one_by_one(self.ask_new_server, self.files)
+            return self.one_by_one(lambda q: server.load([q.ours], 1, 0), self.files)
         return self.in_parallel(server, [question.ours for question in self.questions])
 
     def measure_peer(self) -> Load:
         if has_peer_in_process(self.row):
             return self.one_by_one(lambda q: timed(lambda: q.answer_here(self.root)), self.files)
         server = self.lab.h5grove(self.root, self.transport)
+        if self.row.via == "get":
+            url = f"http://127.0.0.1:{server.port}"
+            return self.one_by_one(
+                lambda q: timed_command(["curl", "-fsg", "--noproxy", "*", url + q.theirs]), self.files
+            )
         if self.row.via == "cold":
             return self.one_by_one(lambda q: server.load([q.theirs], 1, 0), self.files)
         return self.in_parallel(server, [question.theirs for question in self.questions])

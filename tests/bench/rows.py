@@ -118,11 +118,15 @@ WIDE = [
     Row("large", "7 MB contiguous", PLAIN, [span(1000, 32000)]),
     Row("npy", "7 MB contiguous as npy", PLAIN, [span(1000, 32000)], "npy"),
     Row("column", "A column of contiguous data", PLAIN, [whole, one(1800)]),
+    Row("decimated", "Every 1,000th value, from a new start", SIGNAL,
+        [span(30_000, 101 * MILLION, 1000)]),
     Row("stride", "Every 10th row and 3rd column", PLAIN,
         [span(500, 32000, 10), span(500, 1800, 3)]),
     Row("big-endian", "1.4 MB big-endian", ["plain.h5:big_endian"], [span(200, 8000)],
         safe=True),
     Row("tiny-chunks", "3,000 chunks of 128 bytes", ["awkward.h5:tiny"], [span(100, 2000)]),
+    Row("narrow-chunks", "Rows of unfiltered chunks one column wide", ["unusual.h5:narrow"],
+        [span(3000, 4000)]),
     Row("huge-chunk", "Rows of a chunk larger than the cache", ["awkward.h5:huge"],
         [span(100, 9000)], clients=1),
     Row("band", "Rows of a band of chunks wider than the cache", ["awkward.h5:band"],
@@ -131,6 +135,9 @@ WIDE = [
         [span(100, 1000), one(100)]),
     Row("deep", "A row 30 groups down", [f"tree.h5:{data.DEEP_PATH}/data"], [one(1000)]),
     *(Row(name, f"A 1 MB {name} frame", [f"codecs.h5:{name}"], [one(800)]) for name in data.CODECS),
+    *(Row(name, f"90,000 {title} as JSON", [f"unusual.h5:{name}"], VALUES, "json")
+      for name, title in [("masked", "float64, half of them NaN,"), ("faint", "float64 near 1e-20"),
+                          ("booleans", "booleans")]),
     Row("sequences", "2,000 sequences", ["tables.h5:sequences"], [span(2000, 50_000)], "json"),
     Row("wide-rows", "200 rows of 200 members", ["tables.h5:wide"], [span(200, 10000)], "json"),
     Row("references", "500 references", ["tables.h5:references"], [span(500, 50_000)], "json", 1,
@@ -165,7 +172,7 @@ def applies(row: Row, via: str) -> bool:
         return row is first and not row.script and not row.corpus and row.form == "bin"
     if via == "gzip":
         return not row.script and row.form in ("bin", "json")
-    return True
+    return not (via == "cold" and row.corpus)  # which would have their times changed
 
 
 def variant(row: Row, via: str) -> Row:
