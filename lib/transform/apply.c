@@ -3,6 +3,7 @@
 #include "transform/plan.h"
 
 #include "base/checked.h"
+#include "base/swap.h"
 #include "slab/effort.h"
 
 #include <stdlib.h>
@@ -138,16 +139,6 @@ static slab_status transform_rows(const slab_transform *plan, share *part, slab_
     return slab_chain_status(&part->out.bytes, err);
 }
 
-static void reverse_bytes(const uint8_t *from, size_t count, size_t size, uint8_t *restrict to)
-{
-    for (size_t at = 0; at < count * size; at += size) {
-        uint64_t value = 0;
-        slab_copy_value((uint8_t *)&value, from + at, size);
-        value = __builtin_bswap64(value) >> (64 - 8 * size);
-        slab_copy_value(to + at, (const uint8_t *)&value, size);
-    }
-}
-
 /* Without members in between, all the numbers of a share are adjacent. */
 static slab_status transform_numbers(const slab_transform *plan, share *part, slab_error *err)
 {
@@ -156,7 +147,7 @@ static slab_status transform_numbers(const slab_transform *plan, share *part, sl
     if (!block)
         return slab_no_memory(err);
     if (plan->big_endian)
-        reverse_bytes(part->bytes, part->count, plan->to->size, block->bytes);
+        slab_swap(part->bytes, part->count, plan->to->size, block->bytes);
     else
         slab_convert(&piece->conversion, part->bytes, part->count * piece->numbers, plan->target,
                      block->bytes);

@@ -8,6 +8,7 @@
  *     compound  the number of members, and each one's offset and description
  *     other     nothing, as all of its bytes are kept */
 #include "base/checked.h"
+#include "base/swap.h"
 #include "hdf5/filter/bit_reader.h"
 #include "hdf5/filter/codec.h"
 #include "hdf5/value/bytes.h"
@@ -57,7 +58,7 @@ static bool unpack_numbers(unpacker *u, size_t size, size_t count, uint8_t *to)
         unpack_number(&bits, offset, offset + precision, size, to + i * size);
     u->bits = bits;
     if (big_endian)
-        h5_swap(to, count, size, to);
+        slab_swap(to, count, size, to);
     return true;
 }
 

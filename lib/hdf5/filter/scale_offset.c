@@ -5,6 +5,7 @@
  * A chunk is the bits per code (4 bytes), the size of the minimum (1), the minimum (16 reserved),
  * and the codes. */
 #include "base/checked.h"
+#include "base/swap.h"
 #include "hdf5/filter/bit_reader.h"
 #include "hdf5/filter/codec.h"
 #include "hdf5/value/bytes.h"
@@ -108,6 +109,6 @@ slab_status h5_undo_scale_offset(h5_filter_job *job, slab_error *err)
     else
         decode(how, bits, to);
     if (h5_filter_parameter(job, IS_BIG_ENDIAN))
-        h5_swap(to, how.count, how.size, to);
+        slab_swap(to, how.count, how.size, to);
     return SLAB_OK;
 }

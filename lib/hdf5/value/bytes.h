@@ -1,4 +1,4 @@
-/* Little-endian integers at any address, and byte swapping. */
+/* Little-endian integers at any address. */
 #ifndef SLAB_HDF5_VALUE_BYTES_H
 #define SLAB_HDF5_VALUE_BYTES_H
 
@@ -43,8 +43,5 @@ typedef struct {
     uint8_t *to;
     size_t from_stride, to_stride, count;
 } h5_column;
-
-/* Reverses the bytes of each of `count` adjacent values. `to` is `from`, or apart from it. */
-void h5_swap(const uint8_t *from, size_t count, size_t size, uint8_t *to);
 
 #endif

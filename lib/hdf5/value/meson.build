@@ -1,2 +1,2 @@
-lib_sources += files('bytes.c', 'datatype.c', 'global_heap.c', 'number.c', 'plan.c', 'recast.c',
+lib_sources += files('datatype.c', 'global_heap.c', 'number.c', 'plan.c', 'recast.c',
                      'reference.c', 'region.c', 'variable.c')

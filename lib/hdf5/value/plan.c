@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/simd.h"
+#include "base/swap.h"
 #include "hdf5/value/bytes.h"
 #include "hdf5/value/number.h"
 
@@ -202,7 +203,7 @@ void h5_step_run(const h5_step *step, const uint8_t *from, size_t count, uint8_t
         memcpy(to, from, count);
         break;
     case H5_SWAP:
-        h5_swap(from, count, step->size, to);
+        slab_swap(from, count, step->size, to);
         break;
     case H5_WIDEN_BFLOAT16:
         widen_bfloat16(from, count, to);

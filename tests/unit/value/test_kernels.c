@@ -1,5 +1,6 @@
 /* The vector kernels against their portable twins, or against their definitions. */
 #include "base/checked.h"
+#include "base/swap.h"
 #include "hdf5/filter/codec.h"
 #include "hdf5/filter/transpose.h"
 #include "hdf5/value/bytes.h"
@@ -78,9 +79,9 @@ static void swapping_reverses_each_value(void **state)
         for (size_t count = 0; count < 200; count += 13) {
             for (size_t i = 0; i < count * size; i++)
                 wanted[i] = input[1 + i / size * size + size - 1 - i % size];
-            h5_swap(input + 1, count, size, got);
+            slab_swap(input + 1, count, size, got);
             assert_memory_equal(got, wanted, count * size);
-            h5_swap(got, count, size, got);
+            slab_swap(got, count, size, got);
             assert_memory_equal(got, input + 1, count * size);
         }
     }

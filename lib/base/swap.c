@@ -1,6 +1,8 @@
-#include "hdf5/value/bytes.h"
+#include "base/swap.h"
 
 #include "base/simd.h"
+
+#include <string.h>
 
 #define DEFINE_SWAP(bits)                                                                          \
     SLAB_VECTORISED static void swap_##bits(const uint8_t *from, size_t count, uint8_t *to)        \
@@ -28,7 +30,7 @@ static void swap_any(const uint8_t *from, size_t count, size_t size, uint8_t *to
     }
 }
 
-void h5_swap(const uint8_t *from, size_t count, size_t size, uint8_t *to)
+void slab_swap(const uint8_t *from, size_t count, size_t size, uint8_t *to)
 {
     if (size == 2)
         swap_16(from, count, to);
