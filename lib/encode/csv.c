@@ -158,6 +158,8 @@ static bool prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
     case SLAB_COMPLEX:
         return slab_prepare_members(plan, prepare, put_lead, arena);
     case SLAB_ARRAY:
+        if (slab_is_vector(type))
+            return slab_prepare_members(plan, prepare, put_lead, arena);
         plan->write = write_array;
         return slab_prepare_base(plan, prepare, arena);
     case SLAB_STRING:

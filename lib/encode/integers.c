@@ -1,6 +1,8 @@
 /* Integers as text: see printer.h. */
 #include "encode/printer.h"
 
+enum { SMALL_LIMIT = 1024 };
+
 typedef struct {
     uint64_t magnitude[SLAB_NUMBER_BLOCK];
     uint32_t negative[SLAB_NUMBER_BLOCK], digits[SLAB_NUMBER_BLOCK];
@@ -51,9 +53,46 @@ SLAB_INLINE void print_words(slab_printer *printer, integers *block, size_t coun
     }
 }
 
+/* Counts, labels and bytes are looked up. Each has a comma after it. */
+static struct {
+    char text[7];
+    uint8_t length;
+} small[SMALL_LIMIT];
+
+/* Before the constructors of a program that links the library. */
+__attribute__((constructor(101))) static void spell_small(void)
+{
+    for (uint32_t number = 0; number < SMALL_LIMIT; number++) {
+        uint64_t word = slab_spell_one(number);
+        uint32_t length = count_digits(number);
+        memcpy(small[number].text, (char *)&word + sizeof word - length, length);
+        small[number].text[length] = ',';
+        small[number].length = (uint8_t)length;
+    }
+}
+
+/* False, with nothing printed, unless all are small. */
+SLAB_INLINE bool print_small(slab_printer *printer, const uint8_t *from, size_t count, size_t size,
+                             bool is_signed)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= slab_load_bits(from, i, size);
+    if (any >= (size == 1 && is_signed ? 128 : SMALL_LIMIT))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = slab_load_bits(from, i, size);
+        memcpy(printer->to, &small[number], sizeof small[0]);
+        slab_pass_number(printer, i, printer->to + small[number].length);
+    }
+    return true;
+}
+
 SLAB_INLINE void print_sized(slab_printer *printer, const uint8_t *from, size_t count, size_t size,
                              bool is_signed)
 {
+    if (print_small(printer, from, count, size, is_signed))
+        return;
     integers block;
     uint64_t any = 0;
     for (size_t i = 0; i < count; i++) {

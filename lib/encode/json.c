@@ -43,6 +43,22 @@ static uint8_t *put_character(uint8_t *to, uint32_t code_point, bool ascii)
     return put_unit(put_unit(to, 0xd800 + (code_point >> 10)), 0xdc00 + (code_point & 0x3ff));
 }
 
+/* How many leading bytes stay as they are. */
+static size_t verbatim_length(const uint8_t *text, size_t size, bool ascii)
+{
+    size_t length = slab_plain_length(text, size, '\\');
+    while (!ascii && length < size && text[length] >= 0x80) {
+        uint32_t code_point;
+        size_t taken = slab_take_character(text + length, size - length, &code_point);
+        if (taken == 1)
+            break;
+        length += taken;
+        if (length < size && text[length] < 0x80)
+            length += slab_plain_length(text + length, size - length, '\\');
+    }
+    return length;
+}
+
 void slab_json_bytes(slab_chain *out, const void *bytes, size_t size, unsigned style)
 {
     const uint8_t *text = bytes;
@@ -56,7 +72,7 @@ void slab_json_bytes(slab_chain *out, const void *bytes, size_t size, unsigned s
         if (done == 0)
             *to++ = '"';
         while (done < end) {
-            size_t plain = slab_plain_length(text + done, end - done, '\\');
+            size_t plain = verbatim_length(text + done, end - done, style & SLAB_JSON_ASCII);
             to = mempcpy(to, text + done, plain);
             if ((done += plain) == end)
                 break;

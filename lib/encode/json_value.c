@@ -86,6 +86,26 @@ static const uint8_t *write_sequence(slab_chain *out, const slab_text_plan *plan
     return from;
 }
 
+/* Closes and reopens the axes that end just before element `position`. */
+static void put_separator(slab_chain *out, unsigned rank, const uint64_t *dims, uint64_t position)
+{
+    unsigned ended = 0;
+    for (; ended + 1 < rank && position % dims[rank - 1 - ended] == 0; ended++)
+        position /= dims[rank - 1 - ended];
+    slab_json_brackets(out, ']', ended);
+    slab_put_char(out, ',');
+    slab_json_brackets(out, '[', ended);
+}
+
+static void put_array_lead(slab_chain *out, const slab_text_plan *plan, size_t index)
+{
+    const slab_type *type = plan->type;
+    if (index == 0 || index == type->count)
+        slab_json_brackets(out, index ? ']' : '[', type->rank);
+    else
+        put_separator(out, type->rank, type->dims, index);
+}
+
 static void put_lead(slab_chain *out, const slab_text_plan *plan, size_t index)
 {
     const slab_type *type = plan->type;
@@ -127,8 +147,12 @@ bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned sty
         plan->style |= WITHIN_PARTS;
         return slab_prepare_members(plan, slab_json_prepare, put_lead, arena);
     case SLAB_ARRAY:
+        if (slab_is_vector(type))
+            return slab_prepare_members(plan, slab_json_prepare, put_array_lead, arena);
+        plan->write = write_array;
+        return slab_prepare_base(plan, slab_json_prepare, arena);
     case SLAB_SEQUENCE:
-        plan->write = type->kind == SLAB_ARRAY ? write_array : write_sequence;
+        plan->write = write_sequence;
         return slab_prepare_base(plan, slab_json_prepare, arena);
     case SLAB_STRING:
         plan->write = write_string;
@@ -149,17 +173,6 @@ void slab_json_brackets(slab_chain *out, char bracket, unsigned count)
 {
     while (count--)
         slab_put_char(out, bracket);
-}
-
-/* Closes and reopens the axes that end just before element `position`. */
-static void put_separator(slab_chain *out, unsigned rank, const uint64_t *dims, uint64_t position)
-{
-    unsigned ended = 0;
-    for (; ended + 1 < rank && position % dims[rank - 1 - ended] == 0; ended++)
-        position /= dims[rank - 1 - ended];
-    slab_json_brackets(out, ']', ended);
-    slab_put_char(out, ',');
-    slab_json_brackets(out, '[', ended);
 }
 
 const uint8_t *slab_json_elements(slab_chain *out, const slab_text_plan *plan, unsigned rank,

@@ -14,18 +14,35 @@ const uint8_t *slab_write_number(slab_chain *out, const slab_text_plan *plan, co
     return from + plan->type->size;
 }
 
-/* Writes a lead and then `number`, which lies in a slab_numerals or is empty. */
-static inline void put_lead_and(slab_chain *out, slab_bytes lead, slab_bytes number)
+/* The end of a chain, in registers: going through the chain costs more than a short member does. */
+typedef struct {
+    uint8_t *start, *to, *limit;
+} pen;
+
+static inline void lift(slab_chain *out, pen *at)
 {
-    uint8_t *to = slab_chain_reserve(out, lead.size + LEAD_COPY + SLAB_NUMBER_COPY);
-    if (!to)
-        return;
-    memcpy(to, lead.bytes, LEAD_COPY);
+    if (at->start)
+        slab_chain_commit(out, (size_t)(at->to - at->start));
+    *at = (pen){0};
+}
+
+/* Writes a lead and then `number`, which lies in a slab_numerals or is empty. */
+static inline void put_lead_and(slab_chain *out, pen *at, slab_bytes lead, slab_bytes number)
+{
+    size_t need = lead.size + LEAD_COPY + SLAB_NUMBER_COPY;
+    if (!at->to || (size_t)(at->limit - at->to) < need) {
+        lift(out, at);
+        uint8_t *start = slab_chain_reserve(out, need);
+        if (!start)
+            return;
+        *at = (pen){start, start, start + out->room};
+    }
+    memcpy(at->to, lead.bytes, LEAD_COPY);
     if (lead.size > LEAD_COPY)
-        memcpy(to, lead.bytes, lead.size);
+        memcpy(at->to, lead.bytes, lead.size);
     if (number.size)
-        memcpy(to + lead.size, number.bytes, SLAB_NUMBER_COPY);
-    slab_chain_commit(out, lead.size + number.size);
+        memcpy(at->to + lead.size, number.bytes, SLAB_NUMBER_COPY);
+    at->to += lead.size + number.size;
 }
 
 /* The first `printed` members that are numbers have their text in row `row` of `columns`. */
@@ -33,17 +50,19 @@ static inline const uint8_t *write_row(slab_chain *out, const slab_text_plan *pl
                                        const uint8_t *from, const slab_numerals *columns,
                                        size_t printed, size_t row)
 {
+    pen at = {0};
     for (const slab_text_plan *member = plan->parts;; member++) {
         if (printed && member->write == slab_write_number) {
             const uint8_t *start = columns->ends[row] + 1;
-            put_lead_and(out, member->lead,
+            put_lead_and(out, &at, member->lead,
                          (slab_bytes){start, (size_t)(columns->ends[row + 1] - start)});
             from += member->type->size;
             columns++;
             printed--;
             continue;
         }
-        put_lead_and(out, member->lead, (slab_bytes){0});
+        put_lead_and(out, &at, member->lead, (slab_bytes){0});
+        lift(out, &at);
         if (!member->write)
             return from;
         from = member->write(out, member, from);
@@ -151,37 +170,76 @@ const uint8_t *slab_write_values(slab_chain *out, const slab_text_plan *plan, co
     return from;
 }
 
-static bool prepare_leads(slab_text_plan *plan, slab_lead_fn *put_lead, slab_arena *arena)
+/* The members of nested values, side by side. Their leads are gathered as one text. */
+typedef struct {
+    slab_text_plan *leaves;
+    size_t count;
+    slab_chain leads;
+    uint64_t lead_start;
+} flattening;
+
+static void add_leaf(flattening *flat, slab_text_plan leaf)
 {
-    size_t count = slab_count_parts(plan->type) + 1;
-    slab_chain leads = {0};
-    for (size_t i = 0; i < count; i++) {
-        uint64_t start = leads.length;
-        put_lead(&leads, plan, i);
-        plan->parts[i].lead.size = leads.length - start;
+    leaf.lead.size = flat->leads.length - flat->lead_start;
+    flat->lead_start = flat->leads.length;
+    flat->leaves[flat->count++] = leaf;
+}
+
+static void add_part(flattening *flat, const slab_text_plan *part)
+{
+    if (part->write != write_members) {
+        add_leaf(flat, *part);
+        return;
     }
-    uint8_t *bytes = leads.failed ? NULL : slab_arena_alloc(arena, leads.length + LEAD_COPY, 1);
-    bool prepared = bytes != NULL;
-    for (size_t i = 0; prepared && i < count; i++) {
-        plan->parts[i].lead.bytes = bytes;
-        bytes += slab_chain_read(&leads, bytes, plan->parts[i].lead.size);
+    for (const slab_text_plan *leaf = part->parts;; leaf++) {
+        slab_chain_write(&flat->leads, leaf->lead.bytes, leaf->lead.size);
+        if (!leaf->write)
+            return;
+        add_leaf(flat, *leaf);
     }
-    slab_chain_clear(&leads);
-    return prepared;
+}
+
+static size_t count_leaves(const slab_text_plan *part)
+{
+    size_t count = 0;
+    while (part->write == write_members && part->parts[count].write)
+        count++;
+    return part->write == write_members ? count : 1;
+}
+
+static bool deal_leads(flattening *flat, slab_arena *arena)
+{
+    slab_chain *leads = &flat->leads;
+    uint8_t *bytes = leads->failed ? NULL : slab_arena_alloc(arena, leads->length + LEAD_COPY, 1);
+    bool dealt = bytes != NULL;
+    for (slab_text_plan *leaf = flat->leaves; dealt && leaf < flat->leaves + flat->count; leaf++) {
+        leaf->lead.bytes = bytes;
+        bytes += slab_chain_read(leads, bytes, leaf->lead.size);
+    }
+    slab_chain_clear(leads);
+    return dealt;
 }
 
 bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *put_lead,
                           slab_arena *arena)
 {
-    size_t count = slab_count_parts(plan->type);
-    plan->write = write_members;
-    plan->parts = slab_arena_alloc(arena, count + 1, sizeof *plan->parts);
-    if (!plan->parts)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (!prepare(&plan->parts[i], slab_part_type(plan->type, i), plan->style, arena))
+    size_t count = slab_count_parts(plan->type), leaves = 0;
+    slab_text_plan *parts = slab_arena_alloc(arena, count + 1, sizeof *parts);
+    for (size_t i = 0; parts && i < count; i++) {
+        if (!prepare(&parts[i], slab_part_type(plan->type, i), plan->style, arena))
             return false;
-    return prepare_leads(plan, put_lead, arena);
+        leaves += count_leaves(&parts[i]);
+    }
+    flattening flat = {.leaves = slab_arena_alloc(arena, leaves + 1, sizeof *parts)};
+    if (!parts || !flat.leaves)
+        return false;
+    for (size_t i = 0; i <= count; i++) {
+        put_lead(&flat.leads, plan, i);
+        add_part(&flat, &parts[i]);
+    }
+    plan->write = write_members;
+    plan->parts = flat.leaves;
+    return deal_leads(&flat, arena);
 }
 
 bool slab_prepare_base(slab_text_plan *plan, slab_prepare_fn *prepare, slab_arena *arena)

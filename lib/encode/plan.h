@@ -15,7 +15,8 @@ struct slab_text_plan {
     const slab_type *type;
     unsigned style; /* the format's own flags */
     const slab_notation *notation;
-    /* The plan of the base type; or those of the members, and then one that has only a lead. */
+    /* The plan of the base type; or those of the members, with nested ones in line, and then one
+     * that has only a lead. */
     slab_text_plan *parts;
     slab_bytes lead; /* what precedes a member, such as ,"name": */
 };
@@ -32,6 +33,12 @@ typedef bool slab_prepare_fn(slab_text_plan *plan, const slab_type *type, unsign
                              slab_arena *arena);
 /* Writes what precedes member `index` of the plan's type, or at the end what follows the last. */
 typedef void slab_lead_fn(slab_chain *out, const slab_text_plan *plan, size_t index);
+
+/* Whether an array is so short that its numbers print faster as members, down the rows. */
+static inline bool slab_is_vector(const slab_type *array)
+{
+    return array->base->number && array->count <= 16;
+}
 
 /* Complete a plan that has its type and style. */
 bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *put_lead,

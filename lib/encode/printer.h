@@ -36,22 +36,37 @@ uint8_t *slab_print_integer(uint8_t *to, slab_number number, const uint8_t *from
 uint8_t *slab_print_float(uint8_t *to, slab_number number, const uint8_t *from,
                           const slab_notation *notation);
 
-SLAB_INLINE void slab_end_number(slab_printer *printer, size_t index, uint8_t *end)
+/* A number ends here, and has a comma after it. */
+SLAB_INLINE void slab_pass_number(slab_printer *printer, size_t index, uint8_t *end)
 {
     printer->ends[index] = end;
-    if (__builtin_expect(--printer->left != 0, true)) {
-        *end = ',';
-        printer->to = end + 1;
-    } else {
+    printer->to = end + 1;
+    if (__builtin_expect(--printer->left == 0, false)) {
         memcpy(end, printer->notation->row_break, sizeof printer->notation->row_break);
         printer->to = end + printer->break_size;
         printer->left = printer->width;
     }
 }
 
-/* Turns numbers below 10^8 into words of eight ASCII digits, leading zeros included. Each pass
- * halves the parts, in the narrowest lanes that hold them. */
-SLAB_INLINE void slab_spell(const uint32_t *numbers, size_t count, void *words)
+SLAB_INLINE void slab_end_number(slab_printer *printer, size_t index, uint8_t *end)
+{
+    *end = ',';
+    slab_pass_number(printer, index, end);
+}
+
+/* Halves the number three times, dividing all the parts with one multiplication each time. */
+SLAB_INLINE uint64_t slab_spell_one(uint64_t number)
+{
+    uint64_t upper = (number * 109951163) >> 40;
+    uint64_t fours = (number << 32) - upper * ((UINT64_C(10000) << 32) - 1);
+    upper = ((fours * 5243) >> 19) & UINT64_C(0x0000007f0000007f);
+    uint64_t pairs = (fours << 16) - upper * ((100 << 16) - 1);
+    upper = ((pairs * 103) >> 10) & UINT64_C(0x000f000f000f000f);
+    return (pairs << 8) - upper * ((10 << 8) - 1) + SLAB_ZERO_DIGITS;
+}
+
+/* The same steps as passes, each in the narrowest lanes that hold its parts. */
+SLAB_INLINE void slab_spell_many(const uint32_t *numbers, size_t count, uint64_t *words)
 {
     union {
         uint32_t both[3 * SLAB_NUMBER_BLOCK];
@@ -72,6 +87,15 @@ SLAB_INLINE void slab_spell(const uint32_t *numbers, size_t count, void *words)
         uint16_t text = (uint16_t)((pairs.each[i] << 8) - upper * ((10 << 8) - 1) + 0x3030);
         memcpy((uint8_t *)words + 2 * i, &text, sizeof text);
     }
+}
+
+/* Turns numbers below 10^8 into words of eight ASCII digits, leading zeros included. */
+SLAB_INLINE void slab_spell(const uint32_t *numbers, size_t count, uint64_t *words)
+{
+    size_t many = count / 16 * 16;
+    slab_spell_many(numbers, many, words);
+    for (size_t i = many; i < count; i++)
+        words[i] = slab_spell_one(numbers[i]);
 }
 
 SLAB_INLINE uint8_t *slab_put_sign(uint8_t *to, size_t negative)

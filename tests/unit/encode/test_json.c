@@ -252,6 +252,29 @@ static void tables_are_the_same_by_columns(void **state)
     slab_chain_clear(&values);
 }
 
+static void nested_members_keep_their_brackets(void **state)
+{
+    (void)state;
+    slab_type square = array_of(NUMBER(U8), 2, (uint64_t[]){2, 2});
+    slab_member inner[] = {{.name = "on", .type = &boolean}, {.name = "m", .type = &square}};
+    slab_type pose = compound_of(inner, 2);
+    slab_member outer[] = {{.name = "a", .type = &pose}, {.name = "b", .type = &pose}};
+    slab_type row = compound_of(outer, 2);
+    uint8_t values[5][10];
+    slab_chain expected = {0};
+    for (uint8_t i = 0; i < 5; i++) {
+        memcpy(values[i], (uint8_t[]){1, i, 2, 3, 4, 0, 5, 6, 7, i}, 10);
+        slab_chain_printf(&expected,
+                          "%c{\"a\":{\"on\":true,\"m\":[[%d,2],[3,4]]},"
+                          "\"b\":{\"on\":false,\"m\":[[5,6],[7,%d]]}}",
+                          i ? ',' : '[', i, i);
+    }
+    slab_chain_text(&expected, "]");
+    trial run = json_of(&row, SHAPE(5), values);
+    expect_text(&run, test_text(&expected));
+    slab_chain_clear(&expected);
+}
+
 static void expect_dtype(const slab_type *type, const char *expected)
 {
     slab_chain out = {0};
@@ -319,6 +342,7 @@ int main(void)
         cmocka_unit_test(records_are_base64),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(tables_are_the_same_by_columns),
+        cmocka_unit_test(nested_members_keep_their_brackets),
         cmocka_unit_test(dtypes_are_numpys),
         cmocka_unit_test(stored_types_are_described),
     };

@@ -249,6 +249,8 @@ static void integers_are_exact(void **state)
             check_integers(number, (uint64_t[]){power - 1, 1 - power}, 2);
             check_integers(number, (uint64_t[]){power, power + 1, -power}, 3);
         }
+        for (uint64_t small = 0; small < 1100; small++)
+            check_integers(number, (uint64_t[]){small, small / 2}, 2);
         for (unsigned bits = 0; bits < 64; bits++) {
             uint64_t words[200] = {UINT64_C(1) << bits, (UINT64_C(1) << bits) - 1};
             for (size_t i = 2; i < SLAB_COUNT_OF(words); i++)
