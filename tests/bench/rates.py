@@ -149,7 +149,8 @@ class Trial:
         if self.row.via == "get":
             url = f"http://127.0.0.1:{server.port}"
             return self.one_by_one(
-                lambda q: timed_command(["curl", "-fsg", "--noproxy", "*", url + q.theirs]), self.files
+                lambda q: timed_command(["curl", "-fsg", "--noproxy", "*", url + q.theirs]),
+                self.files,
             )
         if self.row.via == "cold":
             return self.one_by_one(lambda q: server.load([q.theirs], 1, 0), self.files)
