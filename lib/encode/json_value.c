@@ -19,14 +19,6 @@ static const slab_notation h5grove_notation = {NULL_NAME, NULL_NAME, NULL_NAME, 
 static const slab_notation h5grove_parts_notation = {NULL_NAME, NULL_NAME, NULL_NAME, .widen = true,
                                                      .row_break = "],["};
 
-static const uint8_t *write_quoted(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
-{
-    slab_put_char(out, '"');
-    from = slab_write_number(out, plan, from);
-    slab_put_char(out, '"');
-    return from;
-}
-
 static const uint8_t *write_string(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
     slab_bytes text = slab_take_content(plan->type, &from);
@@ -125,16 +117,18 @@ static void put_lead(slab_chain *out, const slab_text_plan *plan, size_t index)
     }
 }
 
-static void prepare_number(slab_text_plan *plan)
+static bool prepare_number(slab_text_plan *plan, slab_arena *arena)
 {
     slab_number number = plan->type->number;
-    bool quoted = plan->style & SLAB_JSON_QUOTE_INT64 && (number == SLAB_I64 || number == SLAB_U64);
-    plan->write = quoted && !plan->type->boolean ? write_quoted : slab_write_number;
+    plan->write = slab_write_number;
     plan->notation = &slab_json_notation;
     if (plan->type->boolean)
         plan->notation = &truth_notation;
+    else if (plan->style & SLAB_JSON_QUOTE_INT64 && (number == SLAB_I64 || number == SLAB_U64))
+        return slab_prepare_quoted(plan, arena);
     else if (plan->style & SLAB_JSON_H5GROVE)
         plan->notation = plan->style & WITHIN_PARTS ? &h5grove_parts_notation : &h5grove_notation;
+    return true;
 }
 
 bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
@@ -164,8 +158,7 @@ bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned sty
         plan->write = write_reference;
         return true;
     default:
-        prepare_number(plan);
-        return true;
+        return prepare_number(plan, arena);
     }
 }
 

@@ -242,6 +242,19 @@ bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_l
     return deal_leads(&flat, arena);
 }
 
+bool slab_prepare_quoted(slab_text_plan *plan, slab_arena *arena)
+{
+    static const uint8_t quote[LEAD_COPY] = "\"";
+    slab_text_plan *parts = slab_arena_alloc(arena, 2, sizeof *parts);
+    if (!parts)
+        return false;
+    parts[0] = *plan;
+    parts[0].lead = parts[1].lead = (slab_bytes){quote, 1};
+    plan->write = write_members;
+    plan->parts = parts;
+    return true;
+}
+
 bool slab_prepare_base(slab_text_plan *plan, slab_prepare_fn *prepare, slab_arena *arena)
 {
     plan->parts = slab_arena_alloc(arena, 1, sizeof *plan->parts);

@@ -44,5 +44,7 @@ static inline bool slab_is_vector(const slab_type *array)
 bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *put_lead,
                           slab_arena *arena);
 bool slab_prepare_base(slab_text_plan *plan, slab_prepare_fn *prepare, slab_arena *arena);
+/* Puts the value of a complete plan between double quotes. */
+bool slab_prepare_quoted(slab_text_plan *plan, slab_arena *arena);
 
 #endif
