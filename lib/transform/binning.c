@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { PIECE_BYTES = 256 << 10 };
+enum { PIECE_BYTES = 256 << 10, STRIPS_PER_STEP = 4 };
 
 /* A box of the grid, and its cells in C order. */
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
     const slab_conversion *conversion;
     const slab_grid *grid;
     slab_measure measure;
+    slab_pool *pool;
     window all;
     unsigned row_axis; /* of a filtered input: the axis that is not dropped */
     uint64_t rows;     /* and how many rows have passed so far */
@@ -133,20 +134,35 @@ static void fold_piece(const job *work, const piece *p, window *out)
     }
 }
 
+static size_t piece_capacity(const job *work)
+{
+    return PIECE_BYTES / slab_number_size(slab_conversion_float(work->conversion));
+}
+
+/* For `most` elements. The caller releases the block; NULL without memory. */
+static slab_block *make_room(const job *work, size_t most, piece *p)
+{
+    slab_block *room =
+        slab_block_new(most * (sizeof(double) + 2 * sizeof(slab_cell) + sizeof *p->widths));
+    if (!room)
+        return NULL;
+    p->number = slab_conversion_float(work->conversion);
+    p->converted = (double *)room->bytes;
+    p->folded[0] = (slab_cell *)(p->converted + most);
+    p->folded[1] = p->folded[0] + most;
+    p->widths = (uint32_t *)(p->folded[1] + most);
+    return room;
+}
+
 static slab_status join_numbers(const job *work, const slab_box *elements, const uint8_t *numbers,
                                 const window *into, slab_error *err)
 {
-    piece p = {.number = slab_conversion_float(work->conversion)};
     size_t count = slab_box_count(elements), size = slab_number_size(work->conversion->number);
-    size_t most = slab_min(count, PIECE_BYTES / slab_number_size(p.number));
-    slab_block *room =
-        slab_block_new(most * (sizeof(double) + 2 * sizeof(slab_cell) + sizeof *p.widths));
+    size_t most = slab_min(count, piece_capacity(work));
+    piece p;
+    slab_block *room = make_room(work, most, &p);
     if (!room)
         return slab_no_memory(err);
-    p.converted = (double *)room->bytes;
-    p.folded[0] = (slab_cell *)(p.converted + most);
-    p.folded[1] = p.folded[0] + most;
-    p.widths = (uint32_t *)(p.folded[1] + most);
     for (size_t done = 0, length; done < count; done += length) {
         slab_box_cut(elements, done, most, NULL, &p.elements);
         length = slab_box_count(&p.elements);
@@ -158,6 +174,69 @@ static slab_status join_numbers(const job *work, const slab_box *elements, const
     }
     slab_release(room);
     return SLAB_OK;
+}
+
+/* Where only the stack's own axis is binned, strips of it share no cell, and so all threads can
+ * join theirs into the result at once. */
+static bool takes_stack(const void *context, const slab_box *place, unsigned axis)
+{
+    slab_box cells;
+    slab_grid_cells(((const job *)context)->grid, place, &cells);
+    uint64_t depth = place->axes[axis].count, bins = cells.axes[axis].count;
+    return bins < depth && slab_box_count(&cells) / bins == slab_box_count(place) / depth;
+}
+
+typedef struct {
+    const job *work;
+    const slab_stack *stack;
+    slab_box layer;
+    size_t depth, strip; /* layers, and the elements that a piece takes from each */
+} stacking;
+
+/* Fills the piece from element `first` of each layer on. Returns how many it took from each. */
+static size_t take_strip(const stacking *s, size_t first, size_t most, piece *p)
+{
+    const slab_conversion *conversion = s->work->conversion;
+    slab_box_cut(&s->layer, first, most, NULL, &p->elements);
+    size_t length = slab_box_count(&p->elements), bytes = length * slab_number_size(p->number);
+    p->elements.axes[s->stack->axis].count = s->depth;
+    p->floats = (const uint8_t *)p->converted;
+    for (size_t i = 0; i < s->depth; i++) {
+        const uint8_t *from = s->stack->layers[i] + first * slab_number_size(conversion->number);
+        uint8_t *to = (uint8_t *)p->converted + i * bytes;
+        if (slab_convert(conversion, from, length, p->number, to) != to)
+            memcpy(to, from, bytes);
+    }
+    return length;
+}
+
+static slab_status absorb_strips(void *context, size_t step, slab_error *err)
+{
+    const stacking *s = context;
+    piece p;
+    slab_block *room = make_room(s->work, s->depth * s->strip, &p);
+    if (!room)
+        return slab_no_memory(err);
+    size_t first = step * STRIPS_PER_STEP * s->strip;
+    size_t end = slab_min(first + STRIPS_PER_STEP * s->strip, slab_box_count(&s->layer));
+    while (first < end) {
+        first += take_strip(s, first, slab_min(s->strip, end - first), &p);
+        window folded;
+        fold_piece(s->work, &p, &folded);
+        join_window(s->work, &folded, &s->work->all);
+    }
+    slab_release(room);
+    return SLAB_OK;
+}
+
+static slab_status absorb(void *context, const slab_stack *stack, slab_error *err)
+{
+    stacking s = {.work = context, .stack = stack, .layer = stack->place};
+    s.depth = stack->place.axes[stack->axis].count;
+    s.strip = slab_divide_up(piece_capacity(s.work), s.depth);
+    s.layer.axes[stack->axis].count = 1;
+    size_t steps = slab_divide_up(slab_box_count(&s.layer), STRIPS_PER_STEP * s.strip);
+    return slab_parallel(s.work->pool, steps, absorb_strips, &s, err);
 }
 
 /* A tile that is vacant, or whose place is not known until those before it have been filtered,
@@ -268,9 +347,11 @@ static bool finish(slab_block *block, slab_binning binning)
 static slab_status fill_cells(const slab_input *input, const slab_grid *grid, slab_binning binning,
                               slab_block **out, slab_error *err)
 {
-    static const slab_reducer plain = {partial_size, digest, merge};
-    static const slab_reducer filtered = {kept_size, keep_numbers, merge_filtered};
+    static const slab_reducer plain = {partial_size, digest, merge, takes_stack, absorb};
+    static const slab_reducer filtered = {
+        .partial_size = kept_size, .digest = keep_numbers, .merge = merge_filtered};
     job work = {.conversion = &input->conversion, .grid = grid, .measure = measure_for(binning)};
+    work.pool = slab_session_options(input->dataset->session)->pool;
     work.row_axis = input->filtered ? slab_input_row_axis(input) : 0;
     work.all.box.rank = grid->rank;
     for (unsigned i = 0; i < grid->rank; i++)

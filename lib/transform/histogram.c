@@ -163,7 +163,8 @@ static void write_document(const job *work, slab_chain *out)
 slab_status slab_histogram_write(const slab_input *input, const slab_histogram *histogram,
                                  slab_chain *out, slab_error *err)
 {
-    static const slab_reducer reducer = {partial_size, digest, merge};
+    static const slab_reducer reducer = {
+        .partial_size = partial_size, .digest = digest, .merge = merge};
     job work = {.conversion = &input->conversion};
     SLAB_TRY(find_ruler(input, histogram, &work.ruler, err));
     work.counts = calloc(histogram->bins + 1, sizeof *work.counts);

@@ -8,8 +8,10 @@ enum {
     TILE_BYTES = 256 << 10,
     SHORTEST_RUN = 16 << 10,
     WHOLE_CHUNK_BYTES = 32 << 20, /* a larger chunk is read in parts, out of the cache */
-    BAND_BYTES = 8 << 20,         /* of chunks that the items of a row list take turns on */
-    WAVE_BYTES = 16 << 20,        /* of partial results that await merging */
+    STACK_BYTES = 16 << 20,
+    SMALLEST_LAYER = 16 << 10, /* elements */
+    BAND_BYTES = 8 << 20,      /* of chunks that the items of a row list take turns on */
+    WAVE_BYTES = 16 << 20,     /* of partial results that await merging */
     WAVE_TILES_PER_THREAD = 128,
     LEAST_VACANCY = 4096,     /* elements; fewer are built faster than they are looked for */
     VARIABLE_ELEMENT = 256,   /* a guess at its bytes */
@@ -145,6 +147,45 @@ static slab_status queue_tile(scan *s, slab_error *err)
     return full ? run_wave(s, err) : SLAB_OK;
 }
 
+/* The region, while it is read as a stack. */
+typedef struct {
+    const scan *scan;
+    slab_stack stack;
+    slab_batch *batches;
+} stacking;
+
+static slab_status read_layer(void *context, size_t index, slab_error *err)
+{
+    stacking *work = context;
+    slab_tile layer = work->scan->next;
+    slab_slice *slice = &layer.place.axes[work->stack.axis];
+    *slice = (slab_slice){slice->start + index, 1, 1};
+    if (work->stack.axis == 0)
+        layer.rows = (slab_slice){layer.rows.start + index * layer.rows.step, 1, 1};
+    SLAB_TRY(read_numbers(work->scan, &layer, &work->batches[index], err));
+    work->stack.layers[index] = layer.numbers;
+    return SLAB_OK;
+}
+
+static slab_status run_stack(scan *s, unsigned axis, slab_error *err)
+{
+    SLAB_TRY(run_wave(s, err));
+    size_t depth = s->next.place.axes[axis].count;
+    stacking work = {s,
+                     {s->next.place, axis, calloc(depth, sizeof(uint8_t *))},
+                     calloc(depth, sizeof(slab_batch))};
+    slab_status status = work.stack.layers && work.batches
+                             ? slab_parallel(s->pool, depth, read_layer, &work, err)
+                             : slab_no_memory(err);
+    if (status == SLAB_OK)
+        status = s->reducer->absorb(s->context, &work.stack, err);
+    for (size_t i = 0; work.batches && i < depth; i++)
+        slab_chain_clear(&work.batches[i].bytes);
+    free(work.batches);
+    free(work.stack.layers);
+    return status;
+}
+
 /* `axis` of the region is to be cut after `count` indexes. No cut if that is 0. */
 typedef struct {
     unsigned axis;
@@ -244,12 +285,26 @@ static slab_status find_vacancy(scan *s, slab_error *err)
     return dataset->file->format->vacant(dataset, &box, &s->next.vacant, err);
 }
 
+static bool is_stack(const scan *s, unsigned *axis)
+{
+    const slab_box *place = &s->next.place;
+    for (*axis = 0; *axis + 1 < place->rank && place->axes[*axis].count == 1;)
+        ++*axis;
+    return s->reducer->absorb && s->grain.chunked && region_bytes(s) <= STACK_BYTES &&
+           s->grain.chunks[*axis] <= stored_slice(s, &s->next, *axis).step &&
+           slab_box_count(place) / place->axes[*axis].count >= SMALLEST_LAYER &&
+           s->reducer->takes_stack(s->context, place, *axis);
+}
+
 static slab_status tile_region(scan *s, slab_error *err)
 {
     s->next.passing = s->sweeps;
     SLAB_TRY(find_vacancy(s, err));
     if (s->next.vacant || region_bytes(s) <= TILE_BYTES)
         return queue_tile(s, err);
+    unsigned axis;
+    if (is_stack(s, &axis))
+        return run_stack(s, axis, err);
     cut at = choose_cut(s, 0, cut_between_chunks);
     if (at.count)
         return visit_halves(s, at, tile_region, err);

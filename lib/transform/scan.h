@@ -37,12 +37,23 @@ typedef struct {
     slab_block *partial;
 } slab_tile;
 
+/* Frames that lie in chunks of their own and fall into the same cells, as for a mean over time. As
+ * tiles, each would have a partial result larger than itself. */
+typedef struct {
+    slab_box place;
+    unsigned axis;          /* along which they are stacked; those outside it have one index */
+    const uint8_t **layers; /* the numbers of each, as stored */
+} slab_stack;
+
 typedef struct {
     /* The bytes of `partial`, given `place` and `vacant`. */
     uint64_t (*partial_size)(const void *context, const slab_tile *tile);
     /* Fills `partial`. Calls overlap. Neither this nor `merge` sees a tile without numbers. */
     slab_status (*digest)(const void *context, const slab_tile *tile, slab_error *err);
     slab_status (*merge)(void *context, const slab_tile *tile, slab_error *err);
+    /* Both or neither. `absorb` takes the place of digesting and merging. */
+    bool (*takes_stack)(const void *context, const slab_box *place, unsigned axis);
+    slab_status (*absorb)(void *context, const slab_stack *stack, slab_error *err);
 } slab_reducer;
 
 slab_status slab_scan(const slab_input *input, const slab_reducer *reducer, void *context,

@@ -248,7 +248,8 @@ static slab_status merge(void *context, const slab_tile *tile, slab_error *err)
 slab_status slab_summarise(const slab_input *input, bool positives, slab_summary *out,
                            slab_error *err)
 {
-    static const slab_reducer reducer = {partial_size, digest, merge};
+    static const slab_reducer reducer = {
+        .partial_size = partial_size, .digest = digest, .merge = merge};
     job work = {.conversion = &input->conversion, .positives = positives};
     SLAB_TRY(slab_scan(input, &reducer, &work, err));
     *out = work.total;

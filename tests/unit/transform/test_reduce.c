@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TRIALS = 150, RANK = 3, FILL_VALUE = 7 };
+enum { TRIALS = 150, STACKED_TRIALS = 25, RANK = 3, FILL_VALUE = 7 };
 
 #define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
 
@@ -19,6 +19,7 @@ typedef struct {
     uint64_t chunks[RANK];
     uint8_t *bytes, fill[8], fill_value[8];
     bool decoded;
+    bool stacked; /* frames in chunks of their own, binned along time alone */
     char rows[200], select[200], bins[100];
     /* The selection: indexes along each axis, and its values with NaN for the missing. */
     uint64_t *indexes[RANK], counts[RANK];
@@ -60,6 +61,17 @@ static void make_shape(trial *t)
     object->chunks = below(t, 3) ? t->chunks : NULL;
     object->filter_count = object->chunks && below(t, 2);
     t->data.vacant_rows = below(t, 3) ? 0 : below(t, object->shape.dims[0] + 1);
+}
+
+static void make_stack(trial *t)
+{
+    slab_object *object = &t->data.object;
+    object->shape = (slab_shape){3, .dims = {3 + below(t, 10), 200 + below(t, 50), 250}};
+    for (unsigned axis = 0; axis < RANK; axis++)
+        t->chunks[axis] = axis ? 100 + below(t, 200) : 1;
+    object->chunks = t->chunks;
+    object->filter_count = below(t, 2);
+    t->data.vacant_rows = below(t, 3);
 }
 
 static void make_data(trial *t)
@@ -162,9 +174,9 @@ static const char *ask(trial *t, slab_query query)
 
 static void run_trials(uint64_t seed, void (*check)(trial *t))
 {
-    for (uint64_t i = 0; i < TRIALS; i++) {
-        trial t = {.seed = seed + i};
-        make_shape(&t);
+    for (uint64_t i = 0; i < TRIALS + STACKED_TRIALS; i++) {
+        trial t = {.seed = seed + i, .stacked = i >= TRIALS};
+        (t.stacked ? make_stack : make_shape)(&t);
         make_data(&t);
         make_selection(&t);
         gather_values(&t);
@@ -289,6 +301,8 @@ static uint64_t choose_bins(trial *t, unsigned axis, bool by_width)
 {
     uint64_t length = t->counts[axis];
     uint64_t asked = below(t, 4) ? 1 + below(t, below(t, 2) ? 20 : length + 2) : 0;
+    if (t->stacked)
+        asked = axis ? 0 : 1 + below(t, 4);
     if (!t->dropped[axis])
         APPEND(t->bins, asked ? "%s%" PRIu64 : "%s:", t->bins[0] ? "," : "", asked);
     uint64_t bins = !asked     ? length
