@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
@@ -46,13 +47,16 @@ uint64_t slab_version_of(const struct statx *about)
     return slab_hash(identity, sizeof identity, 0);
 }
 
-static bool changed_within(const struct statx *about, double nanoseconds)
+static double nanoseconds_since(struct statx_timestamp then)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return ((double)now.tv_sec - (double)about->stx_ctime.tv_sec) * 1e9 +
-               (double)(now.tv_nsec - about->stx_ctime.tv_nsec) <
-           nanoseconds;
+    return ((double)now.tv_sec - (double)then.tv_sec) * 1e9 + (double)(now.tv_nsec - then.tv_nsec);
+}
+
+static bool changed_within(const struct statx *about, double nanoseconds)
+{
+    return nanoseconds_since(about->stx_ctime) < nanoseconds;
 }
 
 bool slab_is_settled(const struct statx *about)
@@ -102,6 +106,12 @@ bool slab_extent_is_resident(const slab_extent *extent)
             return errno == EOPNOTSUPP;
     }
     return true;
+}
+
+bool slab_file_is_quiet(const slab_file *file)
+{
+    return file->source.growing ||
+           fabs(nanoseconds_since(details(file)->about.stx_mtime)) >= SETTLING_NANOSECONDS;
 }
 
 bool slab_file_rewritten(const slab_file *file)

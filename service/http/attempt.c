@@ -61,13 +61,20 @@ static slab_status check_files(http_exchange *exchange, slab_error *err)
     return slab_session_conclude(exchange->request.session, SLAB_OK, err);
 }
 
+/* A socket holds the file's own pages, which a writer can change after the last check. */
+static bool suits_sendfile(const http_exchange *exchange, const slab_extent *extent)
+{
+    return extent && extent->size >= SMALLEST_SENDFILE &&
+           !exchange->loop->server->config->tls_cert && slab_file_is_quiet(extent->file) &&
+           slab_extent_is_resident(extent);
+}
+
 static slab_status start_stream(http_exchange *exchange, slab_error *err)
 {
     const slab_extent *extent = slab_stream_extent(exchange->reply.stream);
     if (exchange->head && exchange->length != SLAB_UNKNOWN_LENGTH)
         exchange->body = HTTP_BODILESS;
-    else if (extent && extent->size >= SMALLEST_SENDFILE &&
-             !exchange->loop->server->config->tls_cert && slab_extent_is_resident(extent))
+    else if (suits_sendfile(exchange, extent))
         exchange->body = HTTP_FILE;
     else
         return produce_first(exchange, err);

@@ -216,6 +216,8 @@ slab_status slab_node_stored_chunk(const slab_node *dataset, const uint64_t *pos
 bool slab_extent_is_resident(const slab_extent *extent);
 
 int slab_file_descriptor(const slab_file *file);
+/* False if it was written in the last two seconds, other than by a writer that only appends. */
+bool slab_file_is_quiet(const slab_file *file);
 /* Whether the bytes that were there when it was opened have been touched since. */
 bool slab_file_rewritten(const slab_file *file);
 /* Whether its path now shows any other version: grown, rewritten, replaced or gone. */

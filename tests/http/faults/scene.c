@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 test_server server;
 fault_plan *plan;
@@ -110,6 +111,7 @@ const char *write_large_file(void)
     for (size_t i = 0; i < LARGE_BYTES / sizeof zeros; i++)
         assert_int_equal(fwrite(zeros, sizeof zeros, 1, file), 1);
     assert_int_equal(fclose(file), 0);
+    assert_int_equal(utime(path, &(struct utimbuf){0}), 0); /* as sendfile needs a quiet file */
     return path;
 }
 

@@ -59,6 +59,26 @@ static void a_rewritten_file_breaks_its_replies(void **state)
     }
 }
 
+/* The whole reply fits the sockets' buffers, so the server is done with it before the change. */
+static void a_reply_in_the_socket_is_safe_from_a_busy_writer(void **state)
+{
+    (void)state;
+    enum { SIZE = 70000 };
+    static char ones[SIZE], reply[2 * SIZE];
+    memset(ones, 1, SIZE);
+    int file = open(write_large_file(), O_WRONLY);
+    off_t at = lseek(file, -SIZE, SEEK_END);
+    assert_int_equal(pwrite(file, "", 1, at), 1);
+    int fd = start_download("large.h5/bytes?rows=-70000:");
+    await_gauge("connections", 1);
+    assert_int_equal(pwrite(file, ones, SIZE, at), SIZE);
+    close(file);
+    ssize_t size = recv(fd, reply, sizeof reply, MSG_WAITALL);
+    close(fd);
+    assert_true(size > SIZE);
+    assert_null(memchr(reply, 1, (size_t)size));
+}
+
 static void append_record(const char *text)
 {
     const uint32_t header[] = {0xced7230a, 4};
@@ -110,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(replies_outlive_their_files),
         cmocka_unit_test(a_rewritten_file_breaks_its_replies),
+        cmocka_unit_test(a_reply_in_the_socket_is_safe_from_a_busy_writer),
         cmocka_unit_test(waiters_wake_leave_and_time_out),
         cmocka_unit_test(a_waiter_follows_a_symlink_that_is_turned),
     };
