@@ -308,6 +308,7 @@ void http_exchange_end(void *loop, struct MHD_Connection *connection, void **con
         record(exchange, code == MHD_REQUEST_TERMINATED_COMPLETED_OK);
         exchange->loop->active--;
     }
+    http_set_cork(exchange, false);
     http_guard_leave(exchange);
     http_holders_leave(exchange);
     exchange->connection = NULL;

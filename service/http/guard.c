@@ -2,27 +2,15 @@
  * and shrunk, it would stall. So the loop looks before each turn, and cuts such transfers. */
 #include "http/http.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 
 enum { CHECKS_PER_TURN = 8 }; /* with more files than that, they take turns */
-
-enum { ONE_SENDFILE = 128 << 10 };
 
 typedef struct http_guard {
     TAILQ_ENTRY(http_guard) in_loop;
     slab_file *file; /* kept alive by the senders */
     http_exchanges senders;
 } guard;
-
-/* The library sends the headers on their own, which costs the client a wake-up. It leaves the cork
- * alone for a file that takes one call, so they can be held back for its first bytes. */
-static void set_cork(const http_exchange *exchange, int on)
-{
-    if (exchange->length <= ONE_SENDFILE)
-        setsockopt(exchange->socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
-}
 
 bool http_guard_join(http_exchange *exchange, slab_file *file)
 {
@@ -38,7 +26,6 @@ bool http_guard_join(http_exchange *exchange, slab_file *file)
         TAILQ_INSERT_TAIL(&exchange->loop->guards, self, in_loop);
     }
     exchange->guard = self;
-    set_cork(exchange, 1);
     TAILQ_INSERT_TAIL(&self->senders, exchange, among_senders);
     return true;
 }
@@ -49,7 +36,6 @@ void http_guard_leave(http_exchange *exchange)
     if (!self)
         return;
     exchange->guard = NULL;
-    set_cork(exchange, 0);
     TAILQ_REMOVE(&self->senders, exchange, among_senders);
     if (TAILQ_EMPTY(&self->senders)) {
         TAILQ_REMOVE(&exchange->loop->guards, self, in_loop);

@@ -142,7 +142,7 @@ struct http_exchange {
     /* The loop's alone. */
     http_loop *loop;
     struct MHD_Connection *connection; /* NULL once it has closed */
-    bool begun, suspended, working, abandoned, own_timeout;
+    bool begun, suspended, working, abandoned, own_timeout, corked;
     bool queued, holding; /* among the loop's starved; among its holders */
     bool lingered;        /* the client's side stayed open for a while after the request */
     bool awaits_turn;     /* with borrowed memory, which its next piece then begins */
@@ -257,6 +257,8 @@ bool http_parse_range(const char *text, uint64_t length, uint64_t *first, uint64
 /* response.c */
 
 enum MHD_Result http_send(http_exchange *exchange);
+/* Taking the cork out sends what it held back. */
+void http_set_cork(http_exchange *exchange, bool on);
 
 /* vigil.c: requests that wait for a file to grow. */
 

@@ -2,6 +2,8 @@
 #include "http/http.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
 enum {
@@ -9,6 +11,7 @@ enum {
     COPIED_BYTES = 32 << 10, /* one buffer shares a send with the headers; a scatter list cannot */
     SMALLEST_BLOCK = 16 << 10, /* takes the smallest piece whole */
     LARGEST_BLOCK = 256 << 10,
+    ONE_SENDFILE = 128 << 10,
 };
 
 static struct MHD_Response *from_chain(slab_chain *chain)
@@ -53,6 +56,24 @@ static struct MHD_Response *from_pieces(http_exchange *exchange)
     if (response && !known && exchange->body == HTTP_BODILESS)
         MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
     return response;
+}
+
+void http_set_cork(http_exchange *exchange, bool on)
+{
+    if (on != exchange->corked)
+        setsockopt(exchange->socket, IPPROTO_TCP, TCP_CORK, &(int){on}, sizeof(int));
+    exchange->corked = on;
+}
+
+/* The library sends the headers of a scatter list or a file on their own, which costs the client a
+ * wake-up. Unless the file takes several calls it leaves the cork alone, so they can be held back.
+ */
+static bool wants_cork(const http_exchange *exchange)
+{
+    if (exchange->body == HTTP_FILE)
+        return exchange->length <= ONE_SENDFILE;
+    return exchange->body == HTTP_WHOLE && exchange->current.bytes.count > 1 &&
+           !exchange->loop->server->config->tls_cert;
 }
 
 static struct MHD_Response *make_response(http_exchange *exchange)
@@ -129,6 +150,7 @@ enum MHD_Result http_send(http_exchange *exchange)
         exchange->sent = exchange->head ? 0 : exchange->length;
     if (exchange->body == HTTP_STREAMED || exchange->current.charged || exchange->document_counted)
         http_holders_join(exchange);
+    http_set_cork(exchange, wants_cork(exchange));
     exchange->phase = HTTP_SENDING;
     enum MHD_Result result =
         complete ? MHD_queue_response(exchange->connection, exchange->status, response) : MHD_NO;

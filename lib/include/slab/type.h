@@ -137,12 +137,15 @@ static inline slab_bytes slab_take_content(const slab_type *type, const uint8_t 
         content = (slab_bytes){*from + sizeof size, size};
     }
     *from = content.bytes + content.size;
-    if (type->size && type->kind == SLAB_STRING) {
-        while (content.size >= 8 && !memcmp(content.bytes + content.size - 8, &(uint64_t){0}, 8))
-            content.size -= 8;
-        while (content.size && !content.bytes[content.size - 1])
-            content.size--;
+    if (!type->size || type->kind != SLAB_STRING)
+        return content;
+    for (uint64_t last; content.size >= sizeof last; content.size -= sizeof last) {
+        memcpy(&last, content.bytes + content.size - sizeof last, sizeof last);
+        if (last)
+            return (slab_bytes){content.bytes, content.size - (size_t)__builtin_clzll(last) / 8};
     }
+    while (content.size && !content.bytes[content.size - 1])
+        content.size--;
     return content;
 }
 
