@@ -7,6 +7,7 @@
 
 enum {
     SEGMENT = 1024,     /* bytes of a string for which output is reserved at once */
+    SHORT = 8,          /* fewer bytes are copied faster than they are measured */
     LONGEST_ESCAPE = 6, /* for each of those bytes */
 };
 
@@ -72,6 +73,10 @@ void slab_json_bytes(slab_chain *out, const void *bytes, size_t size, unsigned s
         if (done == 0)
             *to++ = '"';
         while (done < end) {
+            while (end - done < SHORT && done < end && slab_is_plain(text[done], '\\'))
+                *to++ = text[done++];
+            if (done == end)
+                break;
             size_t plain = verbatim_length(text + done, end - done, style & SLAB_JSON_ASCII);
             to = mempcpy(to, text + done, plain);
             if ((done += plain) == end)

@@ -20,8 +20,7 @@ size_t slab_plain_length(const uint8_t *bytes, size_t size, char special)
             return length + 8 + (size_t)__builtin_ctzll(found[1]) / 8;
         length += sizeof group;
     }
-    while (length < size && bytes[length] >= ' ' && bytes[length] < 0x7f && bytes[length] != '"' &&
-           bytes[length] != (uint8_t)special)
+    while (length < size && slab_is_plain(bytes[length], special))
         length++;
     return length;
 }
