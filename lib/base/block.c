@@ -108,7 +108,7 @@ static pooled *reuse(int size_class)
 {
     pooled *item = NULL;
     pthread_mutex_lock(&pool.lock);
-    for (int i = size_class; i >= 0 && !item && i < size_class + NEARBY_CLASSES && i < CLASSES; i++)
+    for (int i = size_class; !item && i < size_class + NEARBY_CLASSES && i < CLASSES; i++)
         item = pop(i);
     trim_and_unlock(item ? MOST_IDLE_BYTES : MOST_IDLE_BYTES / 2);
     return item;
@@ -148,7 +148,7 @@ slab_block *slab_block_new(size_t size)
 {
     size_t capacity = size;
     int size_class = classify(&capacity);
-    pooled *item = size >= 1U << SMALLEST_POOLED_BITS ? reuse(size_class) : NULL;
+    pooled *item = size_class >= 0 ? reuse(size_class) : NULL;
     if (!item)
         item = allocate(capacity, size_class);
     if (!item)

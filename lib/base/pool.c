@@ -50,7 +50,7 @@ struct slab_pool {
  * while another core falls idle. So a helper has to start elsewhere, and is then free again. */
 static void steer_away(worker *helper)
 {
-    if (sched_getaffinity(0, sizeof helper->cores, &helper->cores) != 0)
+    if (pthread_getaffinity_np(helper->thread, sizeof helper->cores, &helper->cores) != 0)
         return;
     cpu_set_t others = helper->cores;
     CPU_CLR(sched_getcpu(), &others);

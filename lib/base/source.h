@@ -31,7 +31,8 @@ typedef struct {
 typedef slab_range slab_range_fn(const void *context, uint64_t index);
 
 /* Call before a series of reads. If they are scattered and not in the page cache, this starts them
- * all, so that they wait for the disk together. Otherwise it costs one system call. */
+ * all, so that they wait for the disk together. Finding that out costs one system call; where the
+ * file system will not tell, they count as cold. */
 void slab_source_announce(const slab_source *source, uint64_t first, uint64_t end,
                           slab_range_fn *range_of, const void *context);
 

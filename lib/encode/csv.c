@@ -1,7 +1,7 @@
 /* format=csv: RFC 4180 in UTF-8. A compound, complex number or array spreads over columns, named
  * by the path to each: position.x, z.r, samples.0. A sequence is one cell that holds its JSON. */
 #include "base/checked.h"
-#include "encode/plan.h"
+#include "encode/json_value.h"
 #include "slab/effort.h"
 #include "slab/json.h"
 #include "slab/parameter.h"
@@ -103,18 +103,22 @@ static const uint8_t *write_text(slab_chain *out, const slab_text_plan *plan, co
     return from;
 }
 
-static const uint8_t *write_encoded(slab_chain *out, const slab_text_plan *plan,
-                                    const uint8_t *from)
+static const uint8_t *write_opaque(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
-    const uint8_t *next = from;
-    slab_bytes content = slab_take_content(plan->type, &next);
     slab_chain text = {0};
-    if (plan->type->kind == SLAB_OPAQUE)
-        slab_put_base64(&text, content);
-    else
-        slab_json_values(&text, plan->type, NULL, from, SLAB_JSON_PLAIN);
+    slab_put_base64(&text, slab_take_content(plan->type, &from));
     put_gathered(out, plan->style, &text);
-    return next;
+    return from;
+}
+
+/* As JSON, whose plan is in `parts`. */
+static const uint8_t *write_sequence(slab_chain *out, const slab_text_plan *plan,
+                                     const uint8_t *from)
+{
+    slab_chain text = {0};
+    from = plan->parts->write(&text, plan->parts, from);
+    put_gathered(out, plan->style, &text);
+    return from;
 }
 
 /* Columns */
@@ -158,7 +162,7 @@ static bool prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
     case SLAB_COMPLEX:
         return slab_prepare_members(plan, prepare, put_lead, arena);
     case SLAB_ARRAY:
-        if (slab_is_vector(type))
+        if (slab_is_vector(plan))
             return slab_prepare_members(plan, prepare, put_lead, arena);
         plan->write = write_array;
         return slab_prepare_base(plan, prepare, arena);
@@ -167,9 +171,12 @@ static bool prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
         plan->write = write_text;
         return true;
     case SLAB_OPAQUE:
-    case SLAB_SEQUENCE:
-        plan->write = write_encoded;
+        plan->write = write_opaque;
         return true;
+    case SLAB_SEQUENCE:
+        plan->write = write_sequence;
+        plan->parts = slab_arena_alloc(arena, 1, sizeof *plan->parts);
+        return plan->parts && slab_json_prepare(plan->parts, type, style & SLAB_TEXT_NESTED, arena);
     default:
         plan->write = slab_write_number;
         if (type->boolean && !(style & H5GROVE))

@@ -141,7 +141,7 @@ bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned sty
         plan->style |= WITHIN_PARTS;
         return slab_prepare_members(plan, slab_json_prepare, put_lead, arena);
     case SLAB_ARRAY:
-        if (slab_is_vector(type))
+        if (slab_is_vector(plan))
             return slab_prepare_members(plan, slab_json_prepare, put_array_lead, arena);
         plan->write = write_array;
         return slab_prepare_base(plan, slab_json_prepare, arena);

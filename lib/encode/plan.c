@@ -6,6 +6,8 @@ enum {
     LEAD_COPY = 16,     /* a lead is copied in units of this, and so is padded */
     FEWEST_ROWS = 4,    /* that are quicker by columns */
     MOST_COLUMNS = 256, /* whose numbers are printed ahead; that bounds the memory */
+    LONGEST_VECTOR = 16,
+    MOST_LEAVES = 1024, /* in a flat plan, since each level of nesting copies them */
 };
 
 const uint8_t *slab_write_number(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
@@ -170,6 +172,30 @@ const uint8_t *slab_write_values(slab_chain *out, const slab_text_plan *plan, co
     return from;
 }
 
+bool slab_is_vector(const slab_text_plan *plan)
+{
+    return plan->type->base->number && plan->type->count <= LONGEST_VECTOR &&
+           !(plan->style & SLAB_TEXT_NESTED);
+}
+
+/* About the plans that a flat layout of the type takes. Stops counting beyond the limit. */
+static size_t flat_size(const slab_type *type)
+{
+    if (type->kind == SLAB_ARRAY && type->base->number)
+        return slab_min(type->count, LONGEST_VECTOR);
+    if (type->kind == SLAB_ARRAY || type->kind == SLAB_SEQUENCE)
+        return flat_size(type->base);
+    size_t size = 1;
+    for (size_t i = 0; i < slab_count_parts(type) && size <= MOST_LEAVES; i++)
+        size += flat_size(slab_part_type(type, i));
+    return size;
+}
+
+static bool goes_in_line(const slab_text_plan *part)
+{
+    return part->write == write_members && !(part->style & SLAB_TEXT_NESTED);
+}
+
 /* The members of nested values, side by side. Their leads are gathered as one text. */
 typedef struct {
     slab_text_plan *leaves;
@@ -187,7 +213,7 @@ static void add_leaf(flattening *flat, slab_text_plan leaf)
 
 static void add_part(flattening *flat, const slab_text_plan *part)
 {
-    if (part->write != write_members) {
+    if (!goes_in_line(part)) {
         add_leaf(flat, *part);
         return;
     }
@@ -201,10 +227,12 @@ static void add_part(flattening *flat, const slab_text_plan *part)
 
 static size_t count_leaves(const slab_text_plan *part)
 {
+    if (!goes_in_line(part))
+        return 1;
     size_t count = 0;
-    while (part->write == write_members && part->parts[count].write)
+    while (part->parts[count].write)
         count++;
-    return part->write == write_members ? count : 1;
+    return count;
 }
 
 static bool deal_leads(flattening *flat, slab_arena *arena)
@@ -223,6 +251,8 @@ static bool deal_leads(flattening *flat, slab_arena *arena)
 bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *put_lead,
                           slab_arena *arena)
 {
+    if (!(plan->style & SLAB_TEXT_NESTED) && flat_size(plan->type) > MOST_LEAVES)
+        plan->style |= SLAB_TEXT_NESTED;
     size_t count = slab_count_parts(plan->type), leaves = 0;
     slab_text_plan *parts = slab_arena_alloc(arena, count + 1, sizeof *parts);
     for (size_t i = 0; parts && i < count; i++) {

@@ -34,11 +34,11 @@ typedef bool slab_prepare_fn(slab_text_plan *plan, const slab_type *type, unsign
 /* Writes what precedes member `index` of the plan's type, or at the end what follows the last. */
 typedef void slab_lead_fn(slab_chain *out, const slab_text_plan *plan, size_t index);
 
-/* Whether an array is so short that its numbers print faster as members, down the rows. */
-static inline bool slab_is_vector(const slab_type *array)
-{
-    return array->base->number && array->count <= 16;
-}
+/* A style of all formats: within a type so large that laying it out flat would cost too much. */
+enum { SLAB_TEXT_NESTED = 1 << 16 };
+
+/* Whether the plan's array prints faster as members, down the rows, than as a run in each row. */
+bool slab_is_vector(const slab_text_plan *plan);
 
 /* Complete a plan that has its type and style. */
 bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *put_lead,

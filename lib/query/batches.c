@@ -10,7 +10,7 @@ enum {
     SMALL_BOX_BYTES = 8 << 10,     /* cheaper to copy than to keep as a span */
     DECODED_PER_THREAD = 64 << 20, /* in one batch, so that other requests get their turn */
     SCARCE_BYTES = 256 << 10,      /* an allowance so small means that memory is short */
-    WORTHWHILE_READ = 4 << 10,
+    WORTHWHILE_READ = 4 << 10,     /* takes as long to copy as its system call takes */
     FIRST_WEIGHT = 64,
     BOX_NANOSECONDS = 2500,
 };

@@ -18,7 +18,7 @@ enum {
     PIECE_BYTES = 1 << 20,
     MOST_PIECES = 16,
     ANNOUNCED_ROWS = 1024,
-    HEADER_BYTES = 256,
+    HEADER_BYTES = 256, /* what the window first reads of a record */
     NANOSECONDS_PER_ROW = 20,
     BYTES_PER_NANOSECOND = 4,
 };

@@ -191,10 +191,10 @@ typedef struct {
     const slab_stack *stack;
     slab_box layer;
     size_t depth, strip; /* layers, and the elements that a piece takes from each */
-} stacking;
+} strips;
 
 /* Fills the piece from element `first` of each layer on. Returns how many it took from each. */
-static size_t take_strip(const stacking *s, size_t first, size_t most, piece *p)
+static size_t take_strip(const strips *s, size_t first, size_t most, piece *p)
 {
     const slab_conversion *conversion = s->work->conversion;
     slab_box_cut(&s->layer, first, most, NULL, &p->elements);
@@ -212,7 +212,7 @@ static size_t take_strip(const stacking *s, size_t first, size_t most, piece *p)
 
 static slab_status absorb_strips(void *context, size_t step, slab_error *err)
 {
-    const stacking *s = context;
+    const strips *s = context;
     piece p;
     slab_block *room = make_room(s->work, s->depth * s->strip, &p);
     if (!room)
@@ -231,7 +231,7 @@ static slab_status absorb_strips(void *context, size_t step, slab_error *err)
 
 static slab_status absorb(void *context, const slab_stack *stack, slab_error *err)
 {
-    stacking s = {.work = context, .stack = stack, .layer = stack->place};
+    strips s = {.work = context, .stack = stack, .layer = stack->place};
     s.depth = stack->place.axes[stack->axis].count;
     s.strip = slab_divide_up(piece_capacity(s.work), s.depth);
     s.layer.axes[stack->axis].count = 1;

@@ -8,10 +8,10 @@ enum {
     TILE_BYTES = 256 << 10,
     SHORTEST_RUN = 16 << 10,
     WHOLE_CHUNK_BYTES = 32 << 20, /* a larger chunk is read in parts, out of the cache */
-    STACK_BYTES = 16 << 20,
-    SMALLEST_LAYER = 16 << 10, /* elements */
-    BAND_BYTES = 8 << 20,      /* of chunks that the items of a row list take turns on */
-    WAVE_BYTES = 16 << 20,     /* of partial results that await merging */
+    STACK_BYTES = 16 << 20,       /* of layers that are held at once, in place of a wave */
+    SMALLEST_LAYER = 16 << 10,    /* elements */
+    BAND_BYTES = 8 << 20,         /* of chunks that the items of a row list take turns on */
+    WAVE_BYTES = 16 << 20,        /* of partial results that await merging */
     WAVE_TILES_PER_THREAD = 128,
     LEAST_VACANCY = 4096,     /* elements; fewer are built faster than they are looked for */
     VARIABLE_ELEMENT = 256,   /* a guess at its bytes */
@@ -152,16 +152,21 @@ typedef struct {
     const scan *scan;
     slab_stack stack;
     slab_batch *batches;
-} stacking;
+} stack_read;
+
+static void take_layer(const scan *s, unsigned axis, uint64_t index, slab_tile *out)
+{
+    *out = s->next;
+    out->place.axes[axis] = (slab_slice){out->place.axes[axis].start + index, 1, 1};
+    if (axis == 0)
+        out->rows = (slab_slice){out->rows.start + index * out->rows.step, 1, 1};
+}
 
 static slab_status read_layer(void *context, size_t index, slab_error *err)
 {
-    stacking *work = context;
-    slab_tile layer = work->scan->next;
-    slab_slice *slice = &layer.place.axes[work->stack.axis];
-    *slice = (slab_slice){slice->start + index, 1, 1};
-    if (work->stack.axis == 0)
-        layer.rows = (slab_slice){layer.rows.start + index * layer.rows.step, 1, 1};
+    stack_read *work = context;
+    slab_tile layer;
+    take_layer(work->scan, work->stack.axis, index, &layer);
     SLAB_TRY(read_numbers(work->scan, &layer, &work->batches[index], err));
     work->stack.layers[index] = layer.numbers;
     return SLAB_OK;
@@ -171,9 +176,9 @@ static slab_status run_stack(scan *s, unsigned axis, slab_error *err)
 {
     SLAB_TRY(run_wave(s, err));
     size_t depth = s->next.place.axes[axis].count;
-    stacking work = {s,
-                     {s->next.place, axis, calloc(depth, sizeof(uint8_t *))},
-                     calloc(depth, sizeof(slab_batch))};
+    stack_read work = {s,
+                       {s->next.place, axis, calloc(depth, sizeof(uint8_t *))},
+                       calloc(depth, sizeof(slab_batch))};
     slab_status status = work.stack.layers && work.batches
                              ? slab_parallel(s->pool, depth, read_layer, &work, err)
                              : slab_no_memory(err);
@@ -273,37 +278,53 @@ static slab_status tile_evenly(scan *s, slab_error *err)
     return at.count ? visit_halves(s, at, tile_evenly, err) : queue_tile(s, err);
 }
 
-static slab_status find_vacancy(scan *s, slab_error *err)
+static slab_status find_vacancy(const scan *s, slab_tile *tile, slab_error *err)
 {
     const slab_node *dataset = s->input->dataset;
-    s->next.vacant = false;
-    if (!dataset->file->format->vacant || slab_box_count(&s->next.place) < LEAST_VACANCY)
+    tile->vacant = false;
+    if (!dataset->file->format->vacant || slab_box_count(&tile->place) < LEAST_VACANCY)
         return SLAB_OK;
     slab_box box;
-    stored_box(s, &s->next, &box);
+    stored_box(s, tile, &box);
     SLAB_TRY(slab_session_check(dataset->session, err));
-    return dataset->file->format->vacant(dataset, &box, &s->next.vacant, err);
+    return dataset->file->format->vacant(dataset, &box, &tile->vacant, err);
 }
 
-static bool is_stack(const scan *s, unsigned *axis)
+static bool has_stack_shape(const scan *s, unsigned axis)
+{
+    const slab_box *place = &s->next.place;
+    return s->reducer->absorb && s->grain.chunked && region_bytes(s) <= STACK_BYTES &&
+           s->grain.chunks[axis] <= stored_slice(s, &s->next, axis).step &&
+           slab_box_count(place) / place->axes[axis].count >= SMALLEST_LAYER &&
+           s->reducer->takes_stack(s->context, place, axis);
+}
+
+/* A stack builds all its layers, so one that seems to have gaps is better cut up. */
+static slab_status find_stack(const scan *s, bool *found, unsigned *axis, slab_error *err)
 {
     const slab_box *place = &s->next.place;
     for (*axis = 0; *axis + 1 < place->rank && place->axes[*axis].count == 1;)
         ++*axis;
-    return s->reducer->absorb && s->grain.chunked && region_bytes(s) <= STACK_BYTES &&
-           s->grain.chunks[*axis] <= stored_slice(s, &s->next, *axis).step &&
-           slab_box_count(place) / place->axes[*axis].count >= SMALLEST_LAYER &&
-           s->reducer->takes_stack(s->context, place, *axis);
+    *found = has_stack_shape(s, *axis);
+    for (uint64_t half = 1; *found && half <= 2; half++) {
+        slab_tile layer;
+        take_layer(s, *axis, (place->axes[*axis].count - 1) * half / 2, &layer);
+        SLAB_TRY(find_vacancy(s, &layer, err));
+        *found = !layer.vacant;
+    }
+    return SLAB_OK;
 }
 
 static slab_status tile_region(scan *s, slab_error *err)
 {
     s->next.passing = s->sweeps;
-    SLAB_TRY(find_vacancy(s, err));
+    SLAB_TRY(find_vacancy(s, &s->next, err));
     if (s->next.vacant || region_bytes(s) <= TILE_BYTES)
         return queue_tile(s, err);
+    bool stacked;
     unsigned axis;
-    if (is_stack(s, &axis))
+    SLAB_TRY(find_stack(s, &stacked, &axis, err));
+    if (stacked)
         return run_stack(s, axis, err);
     cut at = choose_cut(s, 0, cut_between_chunks);
     if (at.count)

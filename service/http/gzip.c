@@ -11,6 +11,8 @@
 enum {
     BLOCK_BYTES = 128 << 10,
     SAMPLE_BYTES = 8 << 10,
+    PROBES = 8,
+    PROBE_BYTES = 24,
     NOISE_PERCENT = 46, /* what Huffman coding alone leaves of random digits */
     FLUSH_BYTES = 16,
     NANOSECONDS_PER_BYTE = 10,
@@ -24,6 +26,18 @@ typedef struct {
     uLong crc;
     slab_chain deflated;
 } block;
+
+/* Whether any of a few places repeats what came shortly before, as masks and grids do. */
+static bool has_repeats(const block *one)
+{
+    for (size_t probe = 1; probe <= PROBES; probe++) {
+        size_t at = one->size * probe / PROBES - PROBE_BYTES;
+        size_t reach = at < 1U << MAX_WBITS ? at : 1U << MAX_WBITS;
+        if (memmem(one->bytes + at - reach, reach, one->bytes + at, PROBE_BYTES))
+            return true;
+    }
+    return false;
+}
 
 /* In noisy numbers, looking for repeats takes nearly half the time and makes the result longer. */
 static bool choose_strategy(z_stream *z)
@@ -47,7 +61,7 @@ static slab_status deflate_block(void *context, size_t index, slab_error *err)
         return slab_no_memory(err);
     z.avail_out = (uInt)deflateBound(&z, one->size) + 2 * FLUSH_BYTES;
     z.next_out = slab_chain_reserve(&one->deflated, z.avail_out);
-    bool sampled = one->numeric && one->size > 2 * SAMPLE_BYTES;
+    bool sampled = one->numeric && one->size > 2 * SAMPLE_BYTES && !has_repeats(one);
     bool done = z.next_out && (!sampled || choose_strategy(&z)) &&
                 deflate(&z, Z_FULL_FLUSH) == Z_OK && z.avail_out;
     if (done)

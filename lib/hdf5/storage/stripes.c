@@ -8,6 +8,7 @@
 enum {
     WIDTH = 64,
     NARROWEST_ROW = 8 * WIDTH, /* narrower rows are read whole about as quickly */
+    WIDE_ROW = 4 << 10,        /* from here on a read costs far more than keeping its stripe */
     FEWEST_ROWS = 256,
     SECTION_ROWS = 16 << 10, /* cut at multiples of this, so that overlapping selections share */
     CACHE_SHARE = 8,
@@ -45,6 +46,21 @@ static slab_status load_section(void *context, void **out, slab_error *err)
     return h5_deliver(h5_sieve(s->node, NULL, s->offset, &pattern, block->bytes, err), block, out);
 }
 
+/* In narrow rows a stripe doubles the cost of a column, so the first to ask only leaves a note. */
+static bool is_worth_loading(const section *s)
+{
+    if (s->shape.stride >= WIDE_ROW)
+        return true;
+    slab_scope *scope = s->node->file->scope;
+    slab_key key = {.load = load_section, .number = s->offset};
+    slab_block *note = slab_cache_peek(scope, &key);
+    bool asked_before = note != NULL;
+    if (!note && (note = slab_block_new(0)))
+        slab_cache_put(scope, &key, note);
+    slab_release(note);
+    return asked_before;
+}
+
 /* Takes `size` bytes from `inset` on, out of each row. */
 static slab_status read_section(section *s, size_t inset, size_t size, uint8_t *to,
                                 uint64_t to_stride, slab_error *err)
@@ -52,10 +68,17 @@ static slab_status read_section(section *s, size_t inset, size_t size, uint8_t *
     SLAB_TRY(slab_effort_expect(s->shape.rows * NANOSECONDS_PER_ROW, err));
     slab_key key = {
         .load = load_section, .number = s->offset, .name = &s->shape, .name_size = sizeof s->shape};
-    const slab_block *block;
-    SLAB_TRY(slab_cache_get(s->node->file->scope, &key, s, &block, err));
+    const slab_block *block = slab_cache_peek(s->node->file->scope, &key);
     h5_pattern pattern;
     h5_pattern_start(&pattern, size);
+    if (!block) {
+        SLAB_TRY(slab_effort_wait(err)); /* lest an attempt that is repeated ask twice */
+        if (!is_worth_loading(s)) {
+            h5_pattern_repeat(&pattern, s->shape.rows, s->shape.stride, to_stride);
+            return h5_sieve(s->node, NULL, s->offset + inset, &pattern, to, err);
+        }
+        SLAB_TRY(slab_cache_get(s->node->file->scope, &key, s, &block, err));
+    }
     h5_pattern_repeat(&pattern, s->shape.rows, s->shape.width, to_stride);
     h5_copy(&pattern, block->bytes + inset, to);
     slab_release(block);

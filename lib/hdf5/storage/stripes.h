@@ -1,5 +1,5 @@
-/* A column of unfiltered data costs a read for each value, and the values beside it come for
- * nothing. They are cached as a *stripe*, for the client that steps to the next column or plane. */
+/* A column of unfiltered data costs a read for each value, and the values beside it add little
+ * to that. They are cached as a *stripe*, for the client that steps to the next column or plane. */
 #ifndef SLAB_HDF5_STORAGE_STRIPES_H
 #define SLAB_HDF5_STORAGE_STRIPES_H
 

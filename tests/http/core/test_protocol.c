@@ -171,17 +171,24 @@ static void text_is_compressed_when_accepted(void **state)
         test_header(get_with(SEVENS "?rows=0", "Accept-Encoding", "gzip"), "Content-Encoding"));
 }
 
-/* The fixture ends where the data of `wide` would begin. */
-static void noisy_numbers_are_compressed_too(void **state)
+/* The fixture ends where the data of `wide` would begin. Its first plane gets noise, and its second
+ * the same 1,100 random numbers in every row. */
+static void noise_and_repeats_are_both_compressed(void **state)
 {
     (void)state;
+    enum { WIDTH = 1100, PLANE = 150 * WIDTH };
     test_copy_file(FIXTURES "/storage/hollow.h5", test_path(root, "noise.h5"));
     FILE *file = fopen(test_path(root, "noise.h5"), "a");
     uint64_t seed = 1;
-    for (int i = 0; i < 150 * 1100; i++)
-        fwrite(&(uint32_t){i / 20000 % 2 ? 0 : (uint32_t)test_random(&seed)}, 4, 1, file);
+    for (int i = 0; i < 2 * PLANE; i++) {
+        seed = i >= PLANE && i % WIDTH == 0 ? 1 : seed;
+        fwrite(&(uint32_t){(uint32_t)test_random(&seed)}, 4, 1, file);
+    }
     assert_int_equal(fclose(file), 0);
     assert_gzip_agrees("/datasets/noise.h5/wide?rows=0&format=json");
+    const test_reply *reply =
+        get_with("/datasets/noise.h5/wide?rows=1&format=json", "Accept-Encoding", "gzip");
+    assert_in_range(reply->size, 1000, 2 * PLANE);
 }
 
 /* Everything that the server sends until it closes the connection. */
@@ -223,7 +230,7 @@ int main(void)
         cmocka_unit_test(ranges_resume_a_download),
         cmocka_unit_test(tags_cover_the_request_and_every_file),
         cmocka_unit_test(text_is_compressed_when_accepted),
-        cmocka_unit_test(noisy_numbers_are_compressed_too),
+        cmocka_unit_test(noise_and_repeats_are_both_compressed),
         cmocka_unit_test(head_sends_nothing_but_headers),
         cmocka_unit_test(http_1_0_gets_only_replies_of_known_length),
     };

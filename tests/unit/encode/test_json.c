@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include "encode/json_value.h"
 #include "slab/json.h"
 
 #include <math.h>
@@ -275,6 +276,33 @@ static void nested_members_keep_their_brackets(void **state)
     slab_chain_clear(&expected);
 }
 
+static void a_vast_type_is_not_laid_out_flat(void **state)
+{
+    (void)state;
+    enum { MEMBERS = 600 };
+    slab_type pair = array_of(NUMBER(U8), 1, (uint64_t[]){2});
+    slab_member members[MEMBERS];
+    slab_chain expected = {0};
+    slab_chain_text(&expected, "[{\"all\":");
+    for (size_t i = 0; i < MEMBERS; i++) {
+        members[i] = (slab_member){.name = "m", .type = &pair};
+        slab_chain_text(&expected, i ? ",\"m\":[0,0]" : "{\"m\":[0,0]");
+    }
+    slab_chain_text(&expected, "}}]");
+    slab_type inner = compound_of(members, MEMBERS);
+    slab_member all = {.name = "all", .type = &inner};
+    slab_type row = compound_of(&all, 1);
+    trial run = json_of(&row, SHAPE(1), (uint8_t[2 * MEMBERS]){0});
+    expect_text(&run, test_text(&expected));
+    slab_chain_clear(&expected);
+
+    slab_arena arena = {0};
+    slab_text_plan plan;
+    assert_true(slab_json_prepare(&plan, &row, SLAB_JSON_PLAIN, &arena));
+    assert_ptr_equal(plan.parts[0].type, &inner);
+    slab_arena_clear(&arena);
+}
+
 static void expect_dtype(const slab_type *type, const char *expected)
 {
     slab_chain out = {0};
@@ -342,6 +370,7 @@ int main(void)
         cmocka_unit_test(records_are_base64),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(tables_are_the_same_by_columns),
+        cmocka_unit_test(a_vast_type_is_not_laid_out_flat),
         cmocka_unit_test(nested_members_keep_their_brackets),
         cmocka_unit_test(dtypes_are_numpys),
         cmocka_unit_test(stored_types_are_described),
