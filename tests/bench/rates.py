@@ -157,7 +157,10 @@ class Trial:
         return self.in_parallel(server, [question.theirs for question in self.questions])
 
     def measure_nginx(self, size: int) -> Load:
-        server = self.lab.nginx(self.transport, size)
+        server = self.lab.nginx(self.transport, size, self.row.spread)
+        rng = Random(self.row.name)
+        targets = [f"/static/{rng.randrange(self.row.spread)}" for _ in self.questions]
         if self.row.via == "cold":
-            return self.one_by_one(lambda _: server.load(["/static"], 1, 0), [self.lab.static])
-        return self.in_parallel(server, ["/static"] * 2)
+            files = files_under([self.lab.static])
+            return self.one_by_one(lambda _: server.load(targets, 1, 0), files)
+        return self.in_parallel(server, targets)

@@ -52,6 +52,7 @@ class Row:
     script: Callable[[Any, Any], bytes] | None = None  # the peer, in place of h5grove
     via: str = "datasets"  # or one of VARIANTS
     safe: bool = False  # h5grove must make the numbers little-endian first
+    spread: int = 1  # nginx serves this many files, where that is how many replies there are
     corpus: bool = False  # the paths lie in the folder of real files
 
 
@@ -106,10 +107,10 @@ TABLE = {
     ],
     "stored": [
         Row("record", "A 100 kB RecordIO record", RECORDS, [one(data.RECORDS)], "bin", 8, None,
-            picker="rows"),
+            picker="rows", spread=data.RECORDS),
         Row("part", "A 25 MB part of a RecordIO file", RECORDS, [part], "recordio", 4, None,
-            picker="part"),
-        Row("chunk", "A stored gzip chunk", IMAGE, [], "bin", 8, None, via="zarr"),
+            picker="part", spread=16),
+        Row("chunk", "A stored gzip chunk", IMAGE, [], "bin", 8, None, via="zarr", spread=256),
     ],
 }
 
@@ -149,6 +150,8 @@ WIDE = [
     Row("histogram", "A histogram of 10 million float32", SIGNAL,
         [span(10 * MILLION, 101 * MILLION)], "json", 1,
         query="reduce=histogram&bins=64&range=-8:8", script=scripts.histogram),
+    Row("stack", "The sum of 50 bitshuffle+LZ4 frames", ["detector.h5:data"], [span(50, 700), nearly(960)],
+        "bin", 1, query="reduce=sum&to=1", script=scripts.summed_frames),
     Row("png", "A 512x512 heat map", FRAMES, [one(1280)], "png", 1, script=scripts.heat_map),
     Row("corpus", "Whole datasets of real files", [], safe=True, corpus=True),
 ]

@@ -40,6 +40,10 @@ def overview(dataset: Any, index: Any) -> bytes:
     return as_bin(values)
 
 
+def summed_frames(dataset: Any, index: Any) -> bytes:
+    return as_bin(dataset[index].sum(axis=0, dtype="f8"))
+
+
 def histogram(dataset: Any, index: Any) -> bytes:
     counts, edges = np.histogram(dataset[index], 64, (-8, 8))
     return as_json({"edges": edges, "counts": counts})

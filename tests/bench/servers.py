@@ -130,7 +130,6 @@ class Lab(ExitStack):
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.cert, self.key = self.scratch / "cert.pem", self.scratch / "key.pem"
         self.static = self.scratch / "static"
-        self.static.touch()
         self.peers: dict[tuple[Path | None, str], Server] = {}
         run("cc", "-O2", "-D_GNU_SOURCE", HERE / "load.c", "-lgnutls", "-o", self.scratch / "load")
         request = (
@@ -180,9 +179,13 @@ class Lab(ExitStack):
             time.sleep(1)  # for the other workers
         return self.peers[root, transport]
 
-    def nginx(self, transport: str, size: int) -> Server:
-        """Serves `size` bytes as /static."""
-        self.static.write_bytes(os.urandom(size))
+    def nginx(self, transport: str, size: int, count: int) -> Server:
+        """Serves `count` files of `size` bytes: /static/0 and so on."""
+        shutil.rmtree(self.static, ignore_errors=True)
+        self.static.mkdir()
+        for index in range(count):
+            (self.static / str(index)).write_bytes(os.urandom(size))
+        os.sync()
         if (None, transport) not in self.peers:
             port, config = free_port(), self.scratch / f"{transport}.conf"
             secure = "ssl" if transport == "tls" else ""
@@ -191,5 +194,5 @@ class Lab(ExitStack):
             )
             started = running([NGINX, "-p", self.scratch, "-c", config, "-e", "stderr"])
             server = Server(self.enter_context(started), port, transport, self.scratch)
-            self.peers[None, transport] = await_answer(server, "/static")
+            self.peers[None, transport] = await_answer(server, "/static/0")
         return self.peers[None, transport]
