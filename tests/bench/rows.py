@@ -150,8 +150,9 @@ WIDE = [
     Row("histogram", "A histogram of 10 million float32", SIGNAL,
         [span(10 * MILLION, 101 * MILLION)], "json", 1,
         query="reduce=histogram&bins=64&range=-8:8", script=scripts.histogram),
-    Row("stack", "The sum of 50 bitshuffle+LZ4 frames", ["detector.h5:data"], [span(50, 700), nearly(960)],
-        "bin", 1, query="reduce=sum&to=1", script=scripts.summed_frames),
+    Row("stack", "The sum of 50 bitshuffle+LZ4 frames", ["detector.h5:data"],
+        [span(50, 700), nearly(960)], "bin", 1, query="reduce=sum&to=1",
+        script=scripts.summed_frames),
     Row("png", "A 512x512 heat map", FRAMES, [one(1280)], "png", 1, script=scripts.heat_map),
     Row("corpus", "Whole datasets of real files", [], safe=True, corpus=True),
 ]
