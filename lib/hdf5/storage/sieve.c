@@ -5,9 +5,9 @@
 
 enum {
     WINDOW = 256 << 10,   /* the longest read: it stays in the processor's cache */
-    WIDEST_GAP = 3 << 10, /* unwanted bytes that cost as much as a system call */
+    WIDEST_GAP = 6 << 10, /* unwanted bytes that cost as much as a system call */
     LONG_RUN = 16 << 10,  /* a second copy of so much costs more than a system call */
-    BYTES_PER_NANOSECOND = 8,
+    BYTES_PER_NANOSECOND = 16,
     SHORTEST_STEP = 60000, /* nanoseconds */
     LONGEST_STEP = 4000000,
     STEPS_PER_THREAD = 2,

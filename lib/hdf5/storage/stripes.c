@@ -8,7 +8,7 @@
 enum {
     WIDTH = 64,
     NARROWEST_ROW = 8 * WIDTH, /* narrower rows are read whole about as quickly */
-    WIDE_ROW = 4 << 10,        /* from here on a read costs far more than keeping its stripe */
+    WIDE_ROW = 6 << 10,        /* from here on a read costs far more than keeping its stripe */
     FEWEST_ROWS = 256,
     SECTION_ROWS = 16 << 10, /* cut at multiples of this, so that overlapping selections share */
     CACHE_SHARE = 8,
