@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -13,7 +14,7 @@ from questions import Question, agree, ask, ask_for_chunk
 from rows import Row
 from servers import Failure, Lab, Load, Server, run
 
-QUESTIONS_A_SECOND, CHECKED = 10_000, 2
+QUESTIONS_A_SECOND, CHECKED, ROUNDS = 5000, 2, 3
 ENOUGH_OF_NGINX = 0.85
 
 
@@ -24,8 +25,8 @@ class Rates:
     row: Row
     size: int  # of a reply, on average
     ours: float
-    peer: float | None
-    nginx: float | None
+    peer: float  # these two are 0 where there is none
+    nginx: float
 
     @property
     def met(self) -> bool:
@@ -60,6 +61,11 @@ def evict(files: Iterable[Path]) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def best_rate(rounds: Sequence[Load]) -> float:
+    """The first round only warms up. 0 without any."""
+    return max((load.rate for load in rounds[1:]), default=0)
+
+
 def timed(action: Callable[[], bytes]) -> Load:
     start = time.perf_counter()
     size = len(action())
@@ -76,26 +82,35 @@ def timed_command(command: Sequence[str | Path]) -> Load:
 
 class Trial:
     def __init__(self, lab: Lab, row: Row, root: Path, files: Sequence[Path], seconds: float):
-        self.lab, self.row, self.root, self.files, self.seconds = lab, row, root, files, seconds
+        self.lab, self.row, self.root, self.files = lab, row, root, files
+        self.seconds = seconds / ROUNDS
         self.transport = row.via if row.via in ("tls", "gzip") else "plain"
         self.questions: list[Question] = []
 
     def measure(self) -> Rates:
+        """The servers take turns, and each counts with its best round, as noise only slows."""
         row = self.row
         read_through(self.files)
         with self.lab.slabd(self.root, self.transport) as server:
             self.draw_questions(server)
             for _ in range(CHECKED):
                 self.check(server, self.questions.pop())
-            ours = self.measure_slabd(server)
-        size = ours.size // ours.replies
-        peer = self.measure_peer().rate if row.target else None
-        nginx = self.measure_nginx(size).rate if row.via != "get" else None
-        return Rates(row, size, ours.rate, peer, nginx)
+            ours, peers, limits = [], [], []
+            nginx = None
+            for number in range(1 + ROUNDS):
+                questions = self.questions[number :: 1 + ROUNDS]
+                ours.append(self.measure_slabd(server, questions))
+                size = ours[0].size // ours[0].replies
+                if row.target:
+                    peers.append(self.measure_peer(questions))
+                if row.via != "get":
+                    nginx = nginx or self.lab.nginx(self.transport, size, row.spread)
+                    limits.append(self.measure_nginx(nginx))
+        return Rates(row, size, best_rate(ours), best_rate(peers), best_rate(limits))
 
     def draw_questions(self, server: Server) -> None:
         row, rng = self.row, Random(self.row.name)
-        count = 100 + int(QUESTIONS_A_SECOND * min(self.seconds, 10))
+        count = 100 + int(QUESTIONS_A_SECOND * min(self.seconds, 3) * (1 + ROUNDS))
         if row.via == "zarr":
             metadata = json.loads(server.get(f"/zarr/{row.paths[0].replace(':', '/')}/zarr.json"))
             self.questions = [ask_for_chunk(row, metadata, rng) for _ in range(count)]
@@ -118,49 +133,42 @@ class Trial:
         target = f"{self.root}/{question.ours.removeprefix('/datasets/')}"
         return [self.lab.program, "get", target]
 
-    def in_parallel(self, server: Server, targets: Sequence[str]) -> Load:
-        """Warms up on other requests than those that are timed."""
-        half = len(targets) // 2
-        server.load(targets[:half], self.row.clients, self.seconds / 2)
-        return server.load(targets[half:], self.row.clients, self.seconds)
-
-    def one_by_one(self, answer: Callable[[Question], Load], files: Sequence[Path]) -> Load:
+    def one_by_one(self, requests: Iterable[Callable[[], Load]], files: Sequence[Path]) -> Load:
         """For a cold row, each request finds none of `files` in any cache."""
         loads: list[Load] = []
         deadline = time.monotonic() + self.seconds
-        for question in self.questions:
+        for request in requests:
             evict(files if self.row.via == "cold" else [])
-            loads.append(answer(question))
+            loads.append(request())
             if time.monotonic() > deadline:
                 break
         return Load(len(loads), sum(one.size for one in loads), sum(one.seconds for one in loads))
 
-    def measure_slabd(self, server: Server) -> Load:
-        if self.row.via == "get":
-            return self.one_by_one(lambda q: timed_command(self.get_command(q)), self.files)
+    def load(self, server: Server, targets: Sequence[str], files: Sequence[Path]) -> Load:
         if self.row.via == "cold":
-            return self.one_by_one(lambda q: server.load([q.ours], 1, 0), self.files)
-        return self.in_parallel(server, [question.ours for question in self.questions])
+            return self.one_by_one((partial(server.load, [one], 1, 0) for one in targets), files)
+        return server.load(targets, self.row.clients, self.seconds)
 
-    def measure_peer(self) -> Load:
+    def run_commands(self, commands: Iterable[Sequence[str | Path]]) -> Load:
+        return self.one_by_one((partial(timed_command, one) for one in commands), self.files)
+
+    def measure_slabd(self, server: Server, questions: Sequence[Question]) -> Load:
+        if self.row.via == "get":
+            return self.run_commands(map(self.get_command, questions))
+        return self.load(server, [question.ours for question in questions], self.files)
+
+    def measure_peer(self, questions: Sequence[Question]) -> Load:
         if has_peer_in_process(self.row):
-            return self.one_by_one(lambda q: timed(lambda: q.answer_here(self.root)), self.files)
+            answers = (partial(question.answer_here, self.root) for question in questions)
+            return self.one_by_one((partial(timed, answer) for answer in answers), self.files)
         server = self.lab.h5grove(self.root, self.transport)
+        targets = [question.theirs for question in questions]
         if self.row.via == "get":
             url = f"http://127.0.0.1:{server.port}"
-            return self.one_by_one(
-                lambda q: timed_command(["curl", "-fsg", "--noproxy", "*", url + q.theirs]),
-                self.files,
-            )
-        if self.row.via == "cold":
-            return self.one_by_one(lambda q: server.load([q.theirs], 1, 0), self.files)
-        return self.in_parallel(server, [question.theirs for question in self.questions])
+            return self.run_commands(["curl", "-fsg", "--noproxy", "*", url + t] for t in targets)
+        return self.load(server, targets, self.files)
 
-    def measure_nginx(self, size: int) -> Load:
-        server = self.lab.nginx(self.transport, size, self.row.spread)
+    def measure_nginx(self, server: Server) -> Load:
         rng = Random(self.row.name)
         targets = [f"/static/{rng.randrange(self.row.spread)}" for _ in self.questions]
-        if self.row.via == "cold":
-            files = files_under([self.lab.static])
-            return self.one_by_one(lambda _: server.load(targets, 1, 0), files)
-        return self.in_parallel(server, targets)
+        return self.load(server, targets, [self.lab.static / "0"])
