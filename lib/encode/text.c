@@ -165,5 +165,5 @@ void slab_open_text(slab_encoding *encoding, const char *media_type)
     encoding->info->media_type = media_type;
     encoding->info->text = true;
     encoding->expansion = (type->size == 1 ? 6 : 4) + (unsigned)slab_min(names, 1 << 16);
-    encoding->nanoseconds = type->number ? 1 : 2;
+    encoding->nanoseconds = type->number || type->kind == SLAB_STRING ? 1 : 2;
 }
