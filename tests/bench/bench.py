@@ -41,7 +41,9 @@ def parse_options() -> argparse.Namespace:
         default=DEFAULT_GROUPS,
         help=f"rows, patterns like '*/tls', or groups: {groups} (default: all but wide)",
     )
-    add("--seconds", type=float, default=3, help="for each server in each row (default: 3)")
+    add(
+        "--seconds", type=float, default=3, help="for a server's three rounds in a row (default: 3)"
+    )
     add("--list", action="store_true", help="name the rows and stop")
     add(
         "--data", type=Path, default=TOP / "build-bench", help="keeps up to 6 GB of generated files"
