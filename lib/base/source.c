@@ -87,12 +87,18 @@ slab_status slab_source_load(const slab_source *source, uint64_t offset, uint64_
     return status;
 }
 
-static bool is_cold(const slab_source *source, slab_range range)
+slab_presence slab_source_probe(const slab_source *source, uint64_t offset)
 {
     uint8_t byte;
     struct iovec one = {.iov_base = &byte, .iov_len = 1};
+    ssize_t got = preadv2(source->fd, &one, 1, (off_t)offset, RWF_NOWAIT);
+    return got == 1 ? SLAB_CACHED : got < 0 && errno == EOPNOTSUPP ? SLAB_UNTOLD : SLAB_UNCACHED;
+}
+
+static bool is_cold(const slab_source *source, slab_range range)
+{
     return range.size && range.offset < source->size &&
-           preadv2(source->fd, &one, 1, (off_t)range.offset, RWF_NOWAIT) < 0;
+           slab_source_probe(source, range.offset) != SLAB_CACHED;
 }
 
 /* Extends a range by one that starts in it or within `gap` of its end. False for any other. */

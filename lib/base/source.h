@@ -23,6 +23,10 @@ slab_status slab_source_load(const slab_source *source, uint64_t offset, uint64_
 slab_status slab_source_covers(const slab_source *source, uint64_t offset, uint64_t size,
                                const char *what, slab_error *err);
 
+/* Whether the byte at an offset is in the page cache. Some file systems will not tell. */
+typedef enum { SLAB_CACHED, SLAB_UNCACHED, SLAB_UNTOLD } slab_presence;
+slab_presence slab_source_probe(const slab_source *source, uint64_t offset);
+
 typedef struct {
     uint64_t offset, size;
 } slab_range;

@@ -14,7 +14,6 @@
 #include <linux/magic.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
@@ -98,12 +97,11 @@ bool slab_extent_is_resident(const slab_extent *extent)
         return false;
     uint64_t samples = slab_min(extent->size / BYTES_PER_SAMPLE + 1, MOST_SAMPLES);
     for (uint64_t i = 1; i <= samples; i++) {
-        uint8_t byte;
-        struct iovec one = {&byte, 1};
-        off_t at = (off_t)(extent->offset + slab_fraction(i, extent->size - 1, samples));
+        uint64_t at = extent->offset + slab_fraction(i, extent->size - 1, samples);
+        slab_presence presence = slab_source_probe(&extent->file->source, at);
         /* File systems that cannot tell, tmpfs and overlays among them, get the benefit. */
-        if (preadv2(extent->file->source.fd, &one, 1, at, RWF_NOWAIT) != 1)
-            return errno == EOPNOTSUPP;
+        if (presence != SLAB_CACHED)
+            return presence == SLAB_UNTOLD;
     }
     return true;
 }
