@@ -57,10 +57,9 @@ static void steer_away(worker *helper)
     helper->steered = pthread_setaffinity_np(helper->thread, sizeof others, &others) == 0;
 }
 
-/* False if no worker is idle. */
-static bool wake_one(slab_pool *pool, bool as_helper)
+/* Called with the lock, which it releases before it wakes anyone. False if no worker is idle. */
+static bool unlock_and_wake(slab_pool *pool, bool as_helper)
 {
-    pthread_mutex_lock(&pool->lock);
     worker *sleeper = pool->idle;
     if (sleeper)
         pool->idle = sleeper->next_idle;
@@ -184,9 +183,8 @@ void slab_pool_free(slab_pool *pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_mutex_unlock(&pool->lock);
-    while (wake_one(pool, false))
-        ;
+    while (unlock_and_wake(pool, false))
+        pthread_mutex_lock(&pool->lock);
     for (unsigned i = 0; i < pool->thread_count; i++)
         pthread_join(pool->workers[i].thread, NULL);
     for (unsigned i = 0; i < pool->thread_count; i++)
@@ -203,8 +201,7 @@ void slab_pool_submit(slab_pool *pool, slab_task *task)
     *(pool->first ? &pool->last->next : &pool->first) = task;
     pool->last = task;
     pool->queued++;
-    pthread_mutex_unlock(&pool->lock);
-    wake_one(pool, false);
+    unlock_and_wake(pool, false);
 }
 
 size_t slab_pool_queued(slab_pool *pool)
@@ -229,10 +226,9 @@ slab_status slab_parallel(slab_pool *pool, size_t count, slab_step_fn step, void
     pthread_mutex_lock(&pool->lock);
     job.next = pool->loops;
     pool->loops = &job;
-    pthread_mutex_unlock(&pool->lock);
-    for (size_t i = 1; i < count && i < pool->thread_count; i++)
-        if (!wake_one(pool, true))
-            break;
+    size_t helpers = (count < pool->thread_count ? count : pool->thread_count) - 1;
+    while (unlock_and_wake(pool, true) && --helpers)
+        pthread_mutex_lock(&pool->lock);
 
     run_steps(pool, &job, false);
 
