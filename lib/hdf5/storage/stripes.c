@@ -85,11 +85,13 @@ static slab_status read_section(section *s, size_t inset, size_t size, uint8_t *
     return SLAB_OK;
 }
 
-static slab_status read_column(const slab_node *node, uint64_t offset, size_t size, h5_loop rows,
+static slab_status read_column(const slab_node *node, uint64_t offset, const h5_pattern *pattern,
                                uint8_t *to, slab_error *err)
 {
     const slab_source *source = &node->file->source;
-    uint64_t span = (rows.count - 1) * rows.from + size;
+    h5_loop rows = pattern->loops[0];
+    size_t size = pattern->size;
+    uint64_t span = h5_pattern_span(pattern);
     SLAB_TRY(slab_source_covers(source, offset, span, "raw data", err));
     size_t width = WIDTH / size * size, inset = offset % rows.from % width / size * size;
     uint64_t after = source->size - offset - span; /* where the file ends, the stripe moves back */
@@ -109,6 +111,6 @@ slab_status h5_read_unfiltered(const slab_node *node, uint64_t offset, const h5_
                                bool passing, uint8_t *to, slab_error *err)
 {
     if (!passing && is_column(node, offset, pattern))
-        return read_column(node, offset, pattern->size, pattern->loops[0], to, err);
+        return read_column(node, offset, pattern, to, err);
     return h5_sieve(node, NULL, offset, pattern, to, err);
 }
