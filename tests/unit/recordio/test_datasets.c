@@ -232,6 +232,7 @@ static void extends_a_grown_file_without_a_scan(void **state)
 {
     (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
+    assert_json("19999", "keys", .rows = "-1");
     set_audit(false, 0);
     overwrite(30 * LARGE_FRAME, BYTES("gone"));
     append_record();
@@ -244,6 +245,7 @@ static void checks_where_a_framed_range_starts(void **state)
 {
     (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
+    assert_json("19999", "keys", .rows = "-1");
     set_audit(false, 0);
     overwrite(30 * LARGE_FRAME, BYTES("gone"));
     append_record();
