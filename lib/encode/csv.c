@@ -2,6 +2,7 @@
  * by the path to each: position.x, z.r, samples.0. A sequence is one cell that holds its JSON. */
 #include "base/checked.h"
 #include "encode/json_value.h"
+#include "encode/plain.h"
 #include "slab/effort.h"
 #include "slab/json.h"
 #include "slab/parameter.h"
@@ -43,10 +44,15 @@ static bool has_delimiter(slab_bytes text)
     return false;
 }
 
+static size_t plain_length(const uint8_t *bytes, size_t size, char special)
+{
+    return slab_take_plain(NULL, bytes, size, size, special);
+}
+
 static void put_characters(slab_chain *out, slab_bytes text)
 {
     for (size_t done = 0; done < text.size;) {
-        size_t plain = slab_plain_length(text.bytes + done, text.size - done, '"');
+        size_t plain = plain_length(text.bytes + done, text.size - done, '"');
         slab_chain_write(out, text.bytes + done, plain);
         if ((done += plain) == text.size)
             break;
@@ -61,7 +67,7 @@ static void put_characters(slab_chain *out, slab_bytes text)
 
 static void put_text(slab_chain *out, unsigned style, slab_bytes text)
 {
-    size_t plain = slab_plain_length(text.bytes, text.size, ',');
+    size_t plain = plain_length(text.bytes, text.size, ',');
     /* Readers skip a line that is empty or all spaces. */
     bool quoted = (style & ONE_COLUMN && (text.size == 0 || text.bytes[0] <= ' ')) ||
                   has_delimiter((slab_bytes){text.bytes + plain, text.size - plain});

@@ -3,11 +3,11 @@
 
 #include "base/checked.h"
 #include "encode/json_value.h"
+#include "encode/plain.h"
 #include "slab/parameter.h"
 
 enum {
     SEGMENT = 1024,     /* bytes of a string for which output is reserved at once */
-    SHORT = 8,          /* fewer bytes are copied faster than they are measured */
     LONGEST_ESCAPE = 6, /* for each of those bytes */
 };
 
@@ -44,51 +44,67 @@ static uint8_t *put_character(uint8_t *to, uint32_t code_point, bool ascii)
     return put_unit(put_unit(to, 0xd800 + (code_point >> 10)), 0xdc00 + (code_point & 0x3ff));
 }
 
-/* How many leading bytes stay as they are. */
-static size_t verbatim_length(const uint8_t *text, size_t size, bool ascii)
+/* Writes the characters from `*done` on that are not plain, as far as `end`. */
+static uint8_t *put_unusual(uint8_t *to, slab_bytes text, size_t *done, size_t end, bool ascii)
 {
-    size_t length = slab_plain_length(text, size, '\\');
-    while (!ascii && length < size && text[length] >= 0x80) {
+    do {
         uint32_t code_point;
-        size_t taken = slab_take_character(text + length, size - length, &code_point);
-        if (taken == 1)
-            break;
-        length += taken;
-        if (length < size && text[length] < 0x80)
-            length += slab_plain_length(text + length, size - length, '\\');
+        *done += slab_take_character(text.bytes + *done, text.size - *done, &code_point);
+        to = put_character(to, code_point, ascii);
+    } while (*done < end && text.bytes[*done] >= 0x80);
+    return to;
+}
+
+/* From the first byte that is not plain to the closing quote. */
+__attribute__((noinline)) static void put_rest(slab_chain *out, slab_bytes text, size_t done,
+                                               bool ascii)
+{
+    while (done < text.size) {
+        /* A segment's last copy or character may reach beyond it. */
+        size_t end = done + slab_min(SEGMENT, text.size - done);
+        uint8_t *start = slab_chain_reserve(out, LONGEST_ESCAPE * (end - done) + SLAB_STRETCH),
+                *to = start;
+        if (!start)
+            return;
+        while (done < end) {
+            size_t plain =
+                slab_take_plain(to, text.bytes + done, end - done, text.size - done, '\\');
+            to += plain;
+            if ((done += plain) < end)
+                to = put_unusual(to, text, &done, end, ascii);
+        }
+        slab_chain_commit(out, (size_t)(to - start));
     }
-    return length;
+    slab_put_char(out, '"');
+}
+
+/* With the padding among the `readable` bytes, strings of one type all take the same branches. */
+SLAB_INLINE void put_string(slab_chain *out, slab_bytes text, size_t readable, unsigned style)
+{
+    uint8_t *to = slab_chain_reserve(out, 1 + text.size + SLAB_STRETCH);
+    if (!to)
+        return;
+    size_t plain = slab_take_plain(to + 1, text.bytes, text.size, readable, '\\');
+    to[0] = to[1 + plain] = '"';
+    if (plain == text.size) {
+        slab_chain_commit(out, text.size + 2);
+    } else {
+        slab_chain_commit(out, plain + 1);
+        put_rest(out, text, plain, style & SLAB_JSON_ASCII);
+    }
+}
+
+const uint8_t *slab_json_write_string(slab_chain *out, const slab_text_plan *plan,
+                                      const uint8_t *from)
+{
+    slab_bytes text = slab_take_content(plan->type, &from);
+    put_string(out, text, (size_t)(from - text.bytes), plan->style);
+    return from;
 }
 
 void slab_json_bytes(slab_chain *out, const void *bytes, size_t size, unsigned style)
 {
-    const uint8_t *text = bytes;
-    size_t done = 0;
-    do {
-        /* A segment's last character may take three bytes more, and there are two quotes. */
-        size_t end = done + slab_min(SEGMENT, size - done);
-        uint8_t *start = slab_chain_reserve(out, LONGEST_ESCAPE * (end - done + 4)), *to = start;
-        if (!start)
-            return;
-        if (done == 0)
-            *to++ = '"';
-        while (done < end) {
-            while (end - done < SHORT && done < end && slab_is_plain(text[done], '\\'))
-                *to++ = text[done++];
-            if (done == end)
-                break;
-            size_t plain = verbatim_length(text + done, end - done, style & SLAB_JSON_ASCII);
-            to = mempcpy(to, text + done, plain);
-            if ((done += plain) == end)
-                break;
-            uint32_t code_point;
-            done += slab_take_character(text + done, size - done, &code_point);
-            to = put_character(to, code_point, style & SLAB_JSON_ASCII);
-        }
-        if (done == size)
-            *to++ = '"';
-        slab_chain_commit(out, (size_t)(to - start));
-    } while (done < size);
+    put_string(out, (slab_bytes){bytes, size}, size, style);
 }
 
 void slab_json_string(slab_chain *out, const char *text)

@@ -19,13 +19,6 @@ static const slab_notation h5grove_notation = {NULL_NAME, NULL_NAME, NULL_NAME, 
 static const slab_notation h5grove_parts_notation = {NULL_NAME, NULL_NAME, NULL_NAME, .widen = true,
                                                      .row_break = "],["};
 
-static const uint8_t *write_string(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
-{
-    slab_bytes text = slab_take_content(plan->type, &from);
-    slab_json_bytes(out, text.bytes, text.size, plan->style);
-    return from;
-}
-
 static const uint8_t *write_base64(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
     slab_put_char(out, '"');
@@ -149,10 +142,11 @@ bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned sty
         plan->write = write_sequence;
         return slab_prepare_base(plan, slab_json_prepare, arena);
     case SLAB_STRING:
-        plan->write = write_string;
+        plan->write = slab_json_write_string;
         return true;
     case SLAB_OPAQUE: /* h5grove takes HDF5's for text */
-        plan->write = style & SLAB_JSON_H5GROVE && type->size ? write_string : write_base64;
+        plan->write =
+            style & SLAB_JSON_H5GROVE && type->size ? slab_json_write_string : write_base64;
         return true;
     case SLAB_REFERENCE:
         plan->write = write_reference;

@@ -10,6 +10,10 @@ extern const slab_notation slab_json_notation;
 bool slab_json_prepare(slab_text_plan *plan, const slab_type *type, unsigned style,
                        slab_arena *arena);
 
+/* For a plan's `write`. */
+const uint8_t *slab_json_write_string(slab_chain *out, const slab_text_plan *plan,
+                                      const uint8_t *from);
+
 void slab_json_brackets(slab_chain *out, char bracket, unsigned count);
 
 /* `count` elements of an array, from number `position` on, each with the comma and brackets that

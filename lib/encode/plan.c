@@ -16,55 +16,33 @@ const uint8_t *slab_write_number(slab_chain *out, const slab_text_plan *plan, co
     return from + plan->type->size;
 }
 
-/* The end of a chain, in registers: going through the chain costs more than a short member does. */
-typedef struct {
-    uint8_t *start, *to, *limit;
-} pen;
-
-static inline void lift(slab_chain *out, pen *at)
+static inline uint8_t *put_lead(uint8_t *to, slab_bytes lead)
 {
-    if (at->start)
-        slab_chain_commit(out, (size_t)(at->to - at->start));
-    *at = (pen){0};
+    memcpy(to, lead.bytes, LEAD_COPY);
+    for (size_t done = LEAD_COPY; __builtin_expect(done < lead.size, false); done += LEAD_COPY)
+        memcpy(to + done, lead.bytes + done, LEAD_COPY);
+    return to + lead.size;
 }
 
-/* Writes a lead and then `number`, which lies in a slab_numerals or is empty. */
-static inline void put_lead_and(slab_chain *out, pen *at, slab_bytes lead, slab_bytes number)
-{
-    size_t need = lead.size + LEAD_COPY + SLAB_NUMBER_COPY;
-    if (!at->to || (size_t)(at->limit - at->to) < need) {
-        lift(out, at);
-        uint8_t *start = slab_chain_reserve(out, need);
-        if (!start)
-            return;
-        *at = (pen){start, start, start + out->room};
-    }
-    memcpy(at->to, lead.bytes, LEAD_COPY);
-    if (lead.size > LEAD_COPY)
-        memcpy(at->to, lead.bytes, lead.size);
-    if (number.size)
-        memcpy(at->to + lead.size, number.bytes, SLAB_NUMBER_COPY);
-    at->to += lead.size + number.size;
-}
-
-/* The first `printed` members that are numbers have their text in row `row` of `columns`. */
+/* Members that are numbers have their text in row `row` of the columns, as far as those last. Going
+ * through the chain costs more than a number does, so a run of them is written in one go. */
 static inline const uint8_t *write_row(slab_chain *out, const slab_text_plan *plan,
-                                       const uint8_t *from, const slab_numerals *columns,
-                                       size_t printed, size_t row)
+                                       const uint8_t *from, const slab_numerals *column,
+                                       const slab_numerals *end, size_t row)
 {
-    pen at = {0};
     for (const slab_text_plan *member = plan->parts;; member++) {
-        if (printed && member->write == slab_write_number) {
-            const uint8_t *start = columns->ends[row] + 1;
-            put_lead_and(out, &at, member->lead,
-                         (slab_bytes){start, (size_t)(columns->ends[row + 1] - start)});
-            from += member->type->size;
-            columns++;
-            printed--;
-            continue;
+        uint8_t *start = slab_chain_reserve(out, member->room);
+        if (start) {
+            uint8_t *to = put_lead(start, member->lead);
+            for (; column != end && member->write == slab_write_number; column++) {
+                const uint8_t *number = column->ends[row] + 1;
+                ptrdiff_t length = column->ends[row + 1] - number;
+                from += member->type->size;
+                memcpy(to, number, SLAB_NUMBER_COPY);
+                to = put_lead(to + length, (++member)->lead);
+            }
+            slab_chain_commit(out, (size_t)(to - start));
         }
-        put_lead_and(out, &at, member->lead, (slab_bytes){0});
-        lift(out, &at);
         if (!member->write)
             return from;
         from = member->write(out, member, from);
@@ -74,7 +52,7 @@ static inline const uint8_t *write_row(slab_chain *out, const slab_text_plan *pl
 static const uint8_t *write_members(slab_chain *out, const slab_text_plan *plan,
                                     const uint8_t *from)
 {
-    return write_row(out, plan, from, NULL, 0, 0);
+    return write_row(out, plan, from, NULL, NULL, 0);
 }
 
 static inline void gather(uint8_t *to, const uint8_t *const *places, size_t rows, size_t size)
@@ -151,7 +129,7 @@ static const uint8_t *write_table(slab_chain *out, const slab_text_plan *plan, c
             print_columns(columns, printed, plan, from, slab_min(SLAB_NUMBER_BLOCK, count - done));
         if (done)
             put_separator(out, separator);
-        from = write_row(out, plan, from, columns, printed, row);
+        from = write_row(out, plan, from, columns, columns + printed, row);
     }
     slab_release(scratch);
     return from;
@@ -248,7 +226,18 @@ static bool deal_leads(flattening *flat, slab_arena *arena)
     return dealt;
 }
 
-bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *put_lead,
+static void set_members(slab_text_plan *plan, slab_text_plan *members, size_t count)
+{
+    for (size_t i = count; i--;) {
+        bool goes_on = members[i].write == slab_write_number;
+        members[i].room =
+            members[i].lead.size + (goes_on ? SLAB_NUMBER_COPY + members[i + 1].room : LEAD_COPY);
+    }
+    plan->write = write_members;
+    plan->parts = members;
+}
+
+bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *write_lead,
                           slab_arena *arena)
 {
     if (!(plan->style & SLAB_TEXT_NESTED) && flat_size(plan->type) > MOST_LEAVES)
@@ -264,11 +253,10 @@ bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_l
     if (!parts || !flat.leaves)
         return false;
     for (size_t i = 0; i <= count; i++) {
-        put_lead(&flat.leads, plan, i);
+        write_lead(&flat.leads, plan, i);
         add_part(&flat, &parts[i]);
     }
-    plan->write = write_members;
-    plan->parts = flat.leaves;
+    set_members(plan, flat.leaves, flat.count);
     return deal_leads(&flat, arena);
 }
 
@@ -280,8 +268,7 @@ bool slab_prepare_quoted(slab_text_plan *plan, slab_arena *arena)
         return false;
     parts[0] = *plan;
     parts[0].lead = parts[1].lead = (slab_bytes){quote, 1};
-    plan->write = write_members;
-    plan->parts = parts;
+    set_members(plan, parts, 2);
     return true;
 }
 

@@ -19,6 +19,7 @@ struct slab_text_plan {
      * that has only a lead. */
     slab_text_plan *parts;
     slab_bytes lead; /* what precedes a member, such as ,"name": */
+    size_t room;     /* for that, and for the run of numbers that the member starts */
 };
 
 /* For `write`. */
@@ -41,7 +42,7 @@ enum { SLAB_TEXT_NESTED = 1 << 16 };
 bool slab_is_vector(const slab_text_plan *plan);
 
 /* Complete a plan that has its type and style. */
-bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *put_lead,
+bool slab_prepare_members(slab_text_plan *plan, slab_prepare_fn *prepare, slab_lead_fn *write_lead,
                           slab_arena *arena);
 bool slab_prepare_base(slab_text_plan *plan, slab_prepare_fn *prepare, slab_arena *arena);
 /* Puts the value of a complete plan between double quotes. */

@@ -2,29 +2,6 @@
 
 #include "base/checked.h"
 
-typedef int8_t sixteen_bytes __attribute__((vector_size(16)));
-
-size_t slab_plain_length(const uint8_t *bytes, size_t size, char special)
-{
-    size_t length = 0;
-    while (size >= sizeof(sixteen_bytes) && length < size) {
-        length = slab_min(length, size - sizeof(sixteen_bytes)); /* the last ones may overlap */
-        sixteen_bytes group;
-        memcpy(&group, bytes + length, sizeof group);
-        group = (group < ' ') | (group == 0x7f) | (group == '"') | (group == (int8_t)special);
-        uint64_t found[2];
-        memcpy(found, &group, sizeof found);
-        if (found[0])
-            return length + (size_t)__builtin_ctzll(found[0]) / 8;
-        if (found[1])
-            return length + 8 + (size_t)__builtin_ctzll(found[1]) / 8;
-        length += sizeof group;
-    }
-    while (length < size && slab_is_plain(bytes[length], special))
-        length++;
-    return length;
-}
-
 size_t slab_take_character(const uint8_t *bytes, size_t size, uint32_t *code_point)
 {
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};

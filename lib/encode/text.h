@@ -22,15 +22,6 @@ static inline const slab_type *slab_part_type(const slab_type *type, size_t inde
     return type->kind == SLAB_COMPOUND ? type->members[index].type : type->base;
 }
 
-/* Printable ASCII other than the double quote and `special`. */
-static inline bool slab_is_plain(uint8_t byte, char special)
-{
-    return byte >= ' ' && byte < 0x7f && byte != '"' && byte != (uint8_t)special;
-}
-
-/* How many leading bytes are plain. */
-size_t slab_plain_length(const uint8_t *bytes, size_t size, char special);
-
 /* Decodes one character and returns its length. A byte that is not part of valid UTF-8 is the code
  * point of its value. `size` is at least 1. */
 size_t slab_take_character(const uint8_t *bytes, size_t size, uint32_t *code_point);
