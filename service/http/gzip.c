@@ -4,6 +4,7 @@
 
 #include "slab/effort.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -40,13 +41,13 @@ static bool has_repeats(const block *one)
 }
 
 /* In noisy numbers, looking for repeats takes nearly half the time and makes the result longer. */
-static bool choose_strategy(z_stream *z)
+static bool choose_strategy(z_stream *z, const block *one)
 {
     uInt rest = z->avail_in - SAMPLE_BYTES;
     z->avail_in = SAMPLE_BYTES;
     if (deflate(z, Z_BLOCK) != Z_OK)
         return false;
-    bool noisy = 100 * z->total_out >= (uLong)NOISE_PERCENT * SAMPLE_BYTES;
+    bool noisy = 100 * z->total_out >= (uLong)NOISE_PERCENT * SAMPLE_BYTES && !has_repeats(one);
     bool chosen = !noisy || deflateParams(z, Z_BEST_SPEED, Z_HUFFMAN_ONLY) == Z_OK;
     z->avail_in = rest;
     return chosen;
@@ -61,13 +62,13 @@ static slab_status deflate_block(void *context, size_t index, slab_error *err)
         return slab_no_memory(err);
     z.avail_out = (uInt)deflateBound(&z, one->size) + 2 * FLUSH_BYTES;
     z.next_out = slab_chain_reserve(&one->deflated, z.avail_out);
-    bool sampled = one->numeric && one->size > 2 * SAMPLE_BYTES && !has_repeats(one);
-    bool done = z.next_out && (!sampled || choose_strategy(&z)) &&
+    bool sampled = one->numeric && one->size > 2 * SAMPLE_BYTES;
+    bool done = z.next_out && (!sampled || choose_strategy(&z, one)) &&
                 deflate(&z, Z_FULL_FLUSH) == Z_OK && z.avail_out;
     if (done)
         slab_chain_commit(&one->deflated, z.total_out);
     deflateEnd(&z);
-    one->crc = crc32(0, one->bytes, one->size);
+    one->crc = libdeflate_crc32(0, one->bytes, one->size);
     return done ? SLAB_OK : slab_no_memory(err);
 }
 
