@@ -1,6 +1,7 @@
 #include "transform/table.h"
 
 #include "base/checked.h"
+#include "base/simd.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -91,13 +92,23 @@ static const uint8_t *index_value(const slab_type *type, const uint8_t *bytes,
     return bytes;
 }
 
+SLAB_VECTORISED static void index_evenly(const uint8_t **anchors, size_t count,
+                                         const uint8_t *bytes, size_t size)
+{
+    for (size_t row = 0; row < count; row++)
+        anchors[row] = bytes + row * size;
+}
+
 const uint8_t *slab_rows_index(slab_rows *rows, const slab_type *type, const uint8_t *bytes)
 {
     const uint8_t **anchors = rows->anchors;
-    size_t count = rows->count, size = type->size;
-    for (size_t row = 0; row < count; row++) {
+    if (type->size) {
+        index_evenly(anchors, rows->count, bytes, type->size);
+        return bytes + rows->count * type->size;
+    }
+    for (size_t row = 0; row < rows->count; row++) {
         *anchors++ = bytes;
-        bytes = size ? bytes + size : index_value(type, bytes, &anchors);
+        bytes = index_value(type, bytes, &anchors);
     }
     return bytes;
 }
@@ -110,15 +121,20 @@ void slab_rows_gather(const slab_rows *rows, slab_spot spot, size_t size, uint8_
 }
 
 /* Every row is copied, and the next overwrites it if it is dropped: no branch to mispredict. */
-void slab_rows_drop(slab_rows *rows, const uint8_t *flags)
+static inline size_t compact(const uint8_t **anchors, size_t count, size_t width,
+                             const uint8_t *flags)
 {
-    const uint8_t **anchors = rows->anchors;
-    size_t kept = 0, width = rows->width;
-    for (size_t row = 0; row < rows->count; row++) {
-        anchors[kept * width] = anchors[row * width];
-        for (size_t i = 1; i < width; i++)
+    size_t kept = 0;
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < width; i++)
             anchors[kept * width + i] = anchors[row * width + i];
         kept += !flags[row];
     }
-    rows->count = kept;
+    return kept;
+}
+
+void slab_rows_drop(slab_rows *rows, const uint8_t *flags)
+{
+    rows->count = rows->width == 1 ? compact(rows->anchors, rows->count, 1, flags)
+                                   : compact(rows->anchors, rows->count, rows->width, flags);
 }
