@@ -112,7 +112,7 @@ SLAB_INLINE void print_sized(slab_printer *printer, const uint8_t *from, size_t 
 
 SLAB_INLINE void print(slab_printer *printer, slab_number number, const uint8_t *from, size_t count)
 {
-    bool is_signed = slab_is_signed(number);
+    bool is_signed = slab_number_is_signed(number);
     if (number >= SLAB_I64)
         print_sized(printer, from, count, 8, is_signed);
     else if (number >= SLAB_I32)

@@ -36,8 +36,8 @@ static uint8_t *put_number(uint8_t *to, slab_number number, const uint8_t *from,
                            const slab_notation *notation)
 {
     if (notation->truth)
-        return put_truth(to, from, 0, slab_number_type(number)->size);
-    if (number < SLAB_F16)
+        return put_truth(to, from, 0, slab_number_size(number));
+    if (!slab_number_is_float(number))
         return slab_print_integer(to, number, from);
     widened wide;
     from = widen(&number, from, 1, notation, &wide);
@@ -77,12 +77,12 @@ static slab_printer print_repeats(slab_printer printer, slab_number number, cons
 static void print_block(slab_printer *printer, slab_number number, const uint8_t *from,
                         size_t count)
 {
-    size_t size = slab_number_type(number)->size;
+    size_t size = slab_number_size(number);
     if (memcmp(from, from + size, (count - 1) * size) == 0) {
         *printer = print_repeats(*printer, number, from, count);
     } else if (printer->notation->truth) {
         *printer = print_truths(*printer, from, count, size);
-    } else if (number < SLAB_F16) {
+    } else if (!slab_number_is_float(number)) {
         slab_print_integers(printer, number, from, count);
     } else {
         widened wide;
@@ -100,7 +100,7 @@ void slab_print_numbers(slab_chain *out, slab_number number, const uint8_t *from
                             .break_size = strlen(notation->row_break),
                             .notation = notation,
                             .ends = ends};
-    size_t size = slab_number_type(number)->size;
+    size_t size = slab_number_size(number);
     for (size_t done = 0; done < count;) {
         size_t taken = slab_min(SLAB_NUMBER_BLOCK, count - done);
         uint8_t *start = slab_chain_reserve(out, taken * SLAB_LONGEST_NUMBER + SLAB_NUMBER_COPY);

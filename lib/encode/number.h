@@ -28,11 +28,6 @@ typedef struct {
     bool truth;        /* print integers as true and false */
 } slab_notation;
 
-static inline bool slab_is_signed(slab_number number)
-{
-    return number == SLAB_I8 || number == SLAB_I16 || number == SLAB_I32 || number == SLAB_I64;
-}
-
 /* One number in bin form. A float always has a point or an exponent, so that it stays a float. */
 void slab_print_number(slab_chain *out, slab_number number, const uint8_t *from,
                        const slab_notation *notation);

@@ -45,9 +45,10 @@ static uint32_t sample_format(const slab_type *type)
 {
     if (slab_complex_part(type))
         return COMPLEX_SAMPLES;
-    if (type->number >= SLAB_F16)
+    if (slab_number_is_float(type->number))
         return FLOAT_SAMPLES;
-    return slab_is_signed(type->number) && !type->boolean ? SIGNED_SAMPLES : UNSIGNED_SAMPLES;
+    return slab_number_is_signed(type->number) && !type->boolean ? SIGNED_SAMPLES
+                                                                 : UNSIGNED_SAMPLES;
 }
 
 static slab_status open_tiff(slab_encoding *encoding, slab_error *err)

@@ -3,15 +3,8 @@
 #define SLAB_TRANSFORM_BINNING_H
 
 #include "transform/grid.h"
+#include "transform/result.h"
 #include "transform/scan.h"
-
-typedef enum {
-    SLAB_BIN_MEAN,
-    SLAB_BIN_MIN,
-    SLAB_BIN_MAX,
-    SLAB_BIN_SUM,
-    SLAB_BIN_MINMAX
-} slab_binning;
 
 /* The cells as doubles, in C order. Of a filtered input, the rows that pass are binned, so there
  * may be fewer cells than the grid has. */

@@ -77,12 +77,15 @@ SLAB_VECTORISED static void locate(ruler r, const uint8_t *numbers, size_t count
     for (size_t i = 0; i < count; i++) {
         double x = ((const stored *)numbers)[i];
         bool inside = (x >= r.low) & (x <= r.high);
-        x = inside ? x : r.low;
-        int32_t bin = (int32_t)((x * per_unit - r.start) / r.width * r.bins);
-        bin = bin < last ? bin : last;
-        bin -= x < left_edge(&r, bin);
-        bin += (x >= left_edge(&r, bin + 1)) & (bin < last);
-        to[i] = inside ? bin : r.bins;
+        int32_t bin = (int32_t)(((inside ? x : r.low) * per_unit - r.start) / r.width * r.bins);
+        to[i] = inside ? SLAB_LESSER(bin, last) : r.bins;
+    }
+    /* In one loop, each number would be a chain of steps too long for the processor to overlap. */
+    for (size_t i = 0; i < count; i++) {
+        double x = ((const stored *)numbers)[i];
+        int32_t bin = to[i];
+        to[i] = bin + ((x >= left_edge(&r, bin + 1)) & (bin < last)) -
+                ((x < left_edge(&r, bin)) & (bin <= last));
     }
 }
 

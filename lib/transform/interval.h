@@ -28,21 +28,6 @@ typedef struct {
     double low, high;     /* floats */
 } slab_interval;
 
-static inline bool slab_number_is_float(slab_number number)
-{
-    return number >= SLAB_F16;
-}
-
-static inline bool slab_number_is_signed(slab_number number)
-{
-    return number == SLAB_I8 || number == SLAB_I16 || number == SLAB_I32 || number == SLAB_I64;
-}
-
-static inline size_t slab_number_size(slab_number number)
-{
-    return slab_number_type(number)->size;
-}
-
 slab_exact slab_exact_read(slab_number number, const uint8_t *bytes);
 /* What a float type makes of `value`. Values beyond its range, and integer types, leave it. */
 slab_exact slab_exact_round(slab_number number, slab_exact value);

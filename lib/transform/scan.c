@@ -1,6 +1,8 @@
+/* The half of a scan that cuts the selection into tiles and stacks. */
 #include "transform/scan.h"
 
 #include "base/checked.h"
+#include "transform/wave.h"
 
 #include <stdlib.h>
 
@@ -11,185 +13,9 @@ enum {
     STACK_BYTES = 16 << 20,       /* of layers that are held at once, in place of a wave */
     SMALLEST_LAYER = 16 << 10,    /* elements */
     BAND_BYTES = 8 << 20,         /* of chunks that the items of a row list take turns on */
-    WAVE_BYTES = 16 << 20,        /* of partial results that await merging */
-    WAVE_TILES_PER_THREAD = 128,
-    LEAST_VACANCY = 4096,     /* elements; fewer are built faster than they are looked for */
-    VARIABLE_ELEMENT = 256,   /* a guess at its bytes */
-    VARIABLE_BYTES = 8 << 20, /* of such elements, in one read */
+    LEAST_VACANCY = 4096,         /* elements; fewer are built faster than they are looked for */
+    VARIABLE_ELEMENT = 256,       /* a guess at its bytes */
 };
-
-/* An item of the row list, and the row of the selection that it starts at. */
-typedef struct {
-    slab_slice rows;
-    uint64_t position;
-} item;
-
-/* Tiles are queued until there is a wave of them, which is then digested and merged. */
-typedef struct {
-    const slab_input *input;
-    slab_grain grain;
-    const slab_reducer *reducer;
-    void *context;
-    slab_pool *pool;
-    uint64_t element_size;
-    item *items;
-    bool sweeps; /* over more chunks than the cache would hold, each once */
-
-    slab_tile next; /* the region that is being cut up */
-    slab_tile *tiles;
-    size_t count, capacity;
-    uint64_t partial_bytes;
-} scan;
-
-/* Where an axis of the tile lies in the dataset. */
-static slab_slice stored_slice(const scan *s, const slab_tile *tile, unsigned axis)
-{
-    if (axis == 0)
-        return tile->rows;
-    const slab_slice *all = &s->input->selection->box.axes[axis], *part = &tile->place.axes[axis];
-    return (slab_slice){all->start + part->start * all->step, all->step, part->count};
-}
-
-static void stored_box(const scan *s, const slab_tile *tile, slab_box *out)
-{
-    out->rank = tile->place.rank;
-    for (unsigned axis = 0; axis < out->rank; axis++)
-        out->axes[axis] = stored_slice(s, tile, axis);
-}
-
-/* Appends the numbers that are picked from the box. */
-static slab_status pick(const slab_input *input, const slab_box *box, bool passing,
-                        slab_batch *into, slab_error *err)
-{
-    const slab_node *dataset = input->dataset;
-    slab_read_options options = *input->options;
-    options.most_bytes = VARIABLE_BYTES;
-    options.passing = passing;
-    SLAB_TRY(slab_session_check(dataset->session, err));
-    slab_batch batch = {.count = slab_box_count(box)};
-    slab_status status = dataset->file->format->read(dataset, box, &options, &batch.bytes, err);
-    if (status == SLAB_OK)
-        status = slab_transform_apply(input->picker, &batch, err);
-    if (status == SLAB_OK) {
-        slab_chain_move(&into->bytes, &batch.bytes);
-        into->count += batch.count;
-    }
-    slab_chain_clear(&batch.bytes);
-    return status;
-}
-
-/* In one go, unless members of variable size turn out large. */
-static slab_status pick_all(const slab_input *input, const slab_box *box, bool passing,
-                            slab_batch *into, slab_error *err)
-{
-    uint64_t count = slab_box_count(box), most = count;
-    for (uint64_t done = 0; done < count;) {
-        slab_box part;
-        slab_box_cut(box, done, most, NULL, &part);
-        slab_status status = pick(input, &part, passing && most == count, into, err);
-        if (status == SLAB_OK)
-            done += slab_box_count(&part);
-        else if (status == SLAB_OVERSIZE && most > 1)
-            most = slab_divide_up(most, 4);
-        else
-            return status;
-    }
-    return SLAB_OK;
-}
-
-static slab_status read_numbers(const scan *s, slab_tile *tile, slab_batch *batch, slab_error *err)
-{
-    slab_box box;
-    stored_box(s, tile, &box);
-    tile->repeats = tile->vacant ? slab_box_count(&box) : 1;
-    for (unsigned axis = 0; tile->vacant && axis < box.rank; axis++)
-        box.axes[axis].count = 1;
-    SLAB_TRY(pick_all(s->input, &box, tile->passing, batch, err));
-    tile->count = batch->count;
-    tile->numbers = slab_chain_flatten(&batch->bytes);
-    return slab_chain_status(&batch->bytes, err);
-}
-
-static slab_status digest_tile(void *context, size_t index, slab_error *err)
-{
-    const scan *s = context;
-    slab_tile *tile = &s->tiles[index];
-    slab_batch batch = {0};
-    slab_status status = read_numbers(s, tile, &batch, err);
-    if (status == SLAB_OK && tile->count) {
-        tile->partial = slab_block_new(s->reducer->partial_size(s->context, tile));
-        status = tile->partial ? s->reducer->digest(s->context, tile, err) : slab_no_memory(err);
-    }
-    slab_chain_clear(&batch.bytes);
-    return status;
-}
-
-static slab_status run_wave(scan *s, slab_error *err)
-{
-    slab_status status = slab_parallel(s->pool, s->count, digest_tile, s, err);
-    for (size_t i = 0; i < s->count; i++) {
-        if (status == SLAB_OK && s->tiles[i].count)
-            status = s->reducer->merge(s->context, &s->tiles[i], err);
-        slab_release(s->tiles[i].partial);
-    }
-    s->count = s->partial_bytes = 0;
-    return status;
-}
-
-static slab_status queue_tile(scan *s, slab_error *err)
-{
-    if (!slab_array_reserve(&s->tiles, &s->capacity, s->count, sizeof *s->tiles))
-        return slab_no_memory(err);
-    s->tiles[s->count++] = s->next;
-    s->partial_bytes += s->reducer->partial_size(s->context, &s->next);
-    size_t threads = slab_pool_threads(s->pool);
-    bool full = s->count == threads * WAVE_TILES_PER_THREAD || s->partial_bytes > WAVE_BYTES;
-    return full ? run_wave(s, err) : SLAB_OK;
-}
-
-/* The region, while it is read as a stack. */
-typedef struct {
-    const scan *scan;
-    slab_stack stack;
-    slab_batch *batches;
-} stack_read;
-
-static void take_layer(const scan *s, unsigned axis, uint64_t index, slab_tile *out)
-{
-    *out = s->next;
-    out->place.axes[axis] = (slab_slice){out->place.axes[axis].start + index, 1, 1};
-    if (axis == 0)
-        out->rows = (slab_slice){out->rows.start + index * out->rows.step, 1, 1};
-}
-
-static slab_status read_layer(void *context, size_t index, slab_error *err)
-{
-    stack_read *work = context;
-    slab_tile layer;
-    take_layer(work->scan, work->stack.axis, index, &layer);
-    SLAB_TRY(read_numbers(work->scan, &layer, &work->batches[index], err));
-    work->stack.layers[index] = layer.numbers;
-    return SLAB_OK;
-}
-
-static slab_status run_stack(scan *s, unsigned axis, slab_error *err)
-{
-    SLAB_TRY(run_wave(s, err));
-    size_t depth = s->next.place.axes[axis].count;
-    stack_read work = {s,
-                       {s->next.place, axis, calloc(depth, sizeof(uint8_t *))},
-                       calloc(depth, sizeof(slab_batch))};
-    slab_status status = work.stack.layers && work.batches
-                             ? slab_parallel(s->pool, depth, read_layer, &work, err)
-                             : slab_no_memory(err);
-    if (status == SLAB_OK)
-        status = s->reducer->absorb(s->context, &work.stack, err);
-    for (size_t i = 0; work.batches && i < depth; i++)
-        slab_chain_clear(&work.batches[i].bytes);
-    free(work.batches);
-    free(work.stack.layers);
-    return status;
-}
 
 /* `axis` of the region is to be cut after `count` indexes. No cut if that is 0. */
 typedef struct {
@@ -198,25 +24,25 @@ typedef struct {
 } cut;
 
 /* At the middle chunk border that the region crosses on that axis, if any. */
-static cut cut_between_chunks(const scan *s, unsigned axis)
+static cut cut_between_chunks(const slab_scanner *s, unsigned axis)
 {
     if (!s->grain.chunked)
         return (cut){0};
-    slab_slice slice = stored_slice(s, &s->next, axis);
+    slab_slice slice = slab_stored_slice(s, &s->next, axis);
     uint64_t width = s->grain.chunks[axis], first = slice.start / width;
     uint64_t last = (slice.start + (slice.count - 1) * slice.step) / width;
     uint64_t border = (last - (last - first) / 2) * width;
     return (cut){axis, first < last ? slab_slice_below(&slice, border) : 0};
 }
 
-static cut cut_in_half(const scan *s, unsigned axis)
+static cut cut_in_half(const slab_scanner *s, unsigned axis)
 {
     return (cut){axis, s->next.place.axes[axis].count / 2};
 }
 
 /* Whether the partial result shrinks along with the region, as it does not if both sides fall into
  * the same bins. */
-static bool shrinks_partial(scan *s, cut at)
+static bool shrinks_partial(slab_scanner *s, cut at)
 {
     uint64_t *count = &s->next.place.axes[at.axis].count, whole = *count;
     uint64_t before = s->reducer->partial_size(s->context, &s->next);
@@ -228,7 +54,8 @@ static bool shrinks_partial(scan *s, cut at)
 
 /* The outermost cut from `axis` on keeps reads long. One further in is better only if it spares
  * merging the same cells again and again, as a mean over time would. */
-static cut choose_cut(scan *s, unsigned axis, cut (*propose)(const scan *, unsigned))
+static cut choose_cut(slab_scanner *s, unsigned axis,
+                      cut (*propose)(const slab_scanner *, unsigned))
 {
     const slab_box *place = &s->next.place;
     cut outermost = {0};
@@ -249,8 +76,8 @@ static cut choose_cut(scan *s, unsigned axis, cut (*propose)(const scan *, unsig
 }
 
 /* Calls `visit` on both sides of the cut. Cuts halve, so recursion stays shallow. */
-static slab_status visit_halves(scan *s, cut at, slab_status (*visit)(scan *, slab_error *),
-                                slab_error *err)
+static slab_status visit_halves(slab_scanner *s, cut at,
+                                slab_status (*visit)(slab_scanner *, slab_error *), slab_error *err)
 {
     slab_slice *slice = &s->next.place.axes[at.axis], *rows = &s->next.rows;
     const slab_slice whole = *slice, all_rows = *rows;
@@ -266,41 +93,41 @@ static slab_status visit_halves(scan *s, cut at, slab_status (*visit)(scan *, sl
     return SLAB_OK;
 }
 
-static uint64_t region_bytes(const scan *s)
+static uint64_t region_bytes(const slab_scanner *s)
 {
     return slab_saturated_product(slab_box_count(&s->next.place), s->element_size);
 }
 
-static slab_status tile_evenly(scan *s, slab_error *err)
+static slab_status tile_evenly(slab_scanner *s, slab_error *err)
 {
     s->next.passing = false;
     cut at = region_bytes(s) > TILE_BYTES ? choose_cut(s, 0, cut_in_half) : (cut){0};
-    return at.count ? visit_halves(s, at, tile_evenly, err) : queue_tile(s, err);
+    return at.count ? visit_halves(s, at, tile_evenly, err) : slab_queue_tile(s, err);
 }
 
-static slab_status find_vacancy(const scan *s, slab_tile *tile, slab_error *err)
+static slab_status find_vacancy(const slab_scanner *s, slab_tile *tile, slab_error *err)
 {
     const slab_node *dataset = s->input->dataset;
     tile->vacant = false;
     if (!dataset->file->format->vacant || slab_box_count(&tile->place) < LEAST_VACANCY)
         return SLAB_OK;
     slab_box box;
-    stored_box(s, tile, &box);
+    slab_stored_box(s, tile, &box);
     SLAB_TRY(slab_session_check(dataset->session, err));
     return dataset->file->format->vacant(dataset, &box, &tile->vacant, err);
 }
 
-static bool has_stack_shape(const scan *s, unsigned axis)
+static bool has_stack_shape(const slab_scanner *s, unsigned axis)
 {
     const slab_box *place = &s->next.place;
     return s->reducer->absorb && s->grain.chunked && region_bytes(s) <= STACK_BYTES &&
-           s->grain.chunks[axis] <= stored_slice(s, &s->next, axis).step &&
+           s->grain.chunks[axis] <= slab_stored_slice(s, &s->next, axis).step &&
            slab_box_count(place) / place->axes[axis].count >= SMALLEST_LAYER &&
            s->reducer->takes_stack(s->context, place, axis);
 }
 
 /* A stack builds all its layers, so one that seems to have gaps is better cut up. */
-static slab_status find_stack(const scan *s, bool *found, unsigned *axis, slab_error *err)
+static slab_status find_stack(const slab_scanner *s, bool *found, unsigned *axis, slab_error *err)
 {
     const slab_box *place = &s->next.place;
     for (*axis = 0; *axis + 1 < place->rank && place->axes[*axis].count == 1;)
@@ -308,40 +135,40 @@ static slab_status find_stack(const scan *s, bool *found, unsigned *axis, slab_e
     *found = has_stack_shape(s, *axis);
     for (uint64_t half = 1; *found && half <= 2; half++) {
         slab_tile layer;
-        take_layer(s, *axis, (place->axes[*axis].count - 1) * half / 2, &layer);
+        slab_take_layer(s, *axis, (place->axes[*axis].count - 1) * half / 2, &layer);
         SLAB_TRY(find_vacancy(s, &layer, err));
         *found = !layer.vacant;
     }
     return SLAB_OK;
 }
 
-static slab_status tile_region(scan *s, slab_error *err)
+static slab_status tile_region(slab_scanner *s, slab_error *err)
 {
     s->next.passing = s->sweeps;
     SLAB_TRY(find_vacancy(s, &s->next, err));
     if (s->next.vacant || region_bytes(s) <= TILE_BYTES)
-        return queue_tile(s, err);
+        return slab_queue_tile(s, err);
     bool stacked;
     unsigned axis;
     SLAB_TRY(find_stack(s, &stacked, &axis, err));
     if (stacked)
-        return run_stack(s, axis, err);
+        return slab_run_stack(s, axis, err);
     cut at = choose_cut(s, 0, cut_between_chunks);
     if (at.count)
         return visit_halves(s, at, tile_region, err);
     /* Threads that shared one filtered chunk would all wait for the one that inflates it. */
     bool whole = s->grain.filtered && region_bytes(s) <= WHOLE_CHUNK_BYTES &&
-                 s->reducer->partial_size(s->context, &s->next) <= WAVE_BYTES;
-    return whole ? queue_tile(s, err) : tile_evenly(s, err);
+                 s->reducer->partial_size(s->context, &s->next) <= SLAB_WAVE_BYTES;
+    return whole ? slab_queue_tile(s, err) : tile_evenly(s, err);
 }
 
 /* The bytes of the chunks that one row of the region touches. */
-static uint64_t band_bytes(const scan *s)
+static uint64_t band_bytes(const slab_scanner *s)
 {
     const uint64_t *chunks = s->grain.chunks;
     uint64_t bytes = slab_saturated_product(s->element_size, chunks[0]);
     for (unsigned axis = 1; axis < s->next.place.rank; axis++) {
-        slab_slice slice = stored_slice(s, &s->next, axis);
+        slab_slice slice = slab_stored_slice(s, &s->next, axis);
         uint64_t reach = slab_saturated_product(slice.count, slab_min(slice.step, chunks[axis]));
         bytes = slab_saturated_product(bytes, slab_max(reach, chunks[axis]));
     }
@@ -349,7 +176,7 @@ static uint64_t band_bytes(const scan *s)
 }
 
 /* Items that share chunks must find them still cached, so wide rows go a strip at a time. */
-static slab_status tile_items(scan *s, slab_error *err)
+static slab_status tile_items(slab_scanner *s, slab_error *err)
 {
     size_t count = s->input->selection->row_count;
     if (count > 1 && s->grain.chunked && band_bytes(s) > BAND_BYTES) {
@@ -358,7 +185,7 @@ static slab_status tile_items(scan *s, slab_error *err)
         if (at.count)
             return visit_halves(s, at, tile_items, err);
     }
-    for (const item *it = s->items; it < s->items + count; it++) {
+    for (const slab_scan_item *it = s->items; it < s->items + count; it++) {
         s->next.rows = it->rows;
         s->next.place.axes[0] = (slab_slice){it->position, 1, it->rows.count};
         if (slab_box_count(&s->next.place))
@@ -369,26 +196,26 @@ static slab_status tile_items(scan *s, slab_error *err)
 
 static int compare_items(const void *left, const void *right)
 {
-    const item *a = left, *b = right;
+    const slab_scan_item *a = left, *b = right;
     if (a->rows.start != b->rows.start)
         return a->rows.start < b->rows.start ? -1 : 1;
     return (a->position > b->position) - (a->position < b->position);
 }
 
-static void list_items(scan *s)
+static void list_items(slab_scanner *s)
 {
     const slab_selection *selection = s->input->selection;
     uint64_t position = 0;
     for (size_t i = 0; i < selection->row_count; i++) {
-        s->items[i] =
-            (item){selection->rows ? selection->rows[i] : selection->box.axes[0], position};
+        s->items[i] = (slab_scan_item){
+            selection->rows ? selection->rows[i] : selection->box.axes[0], position};
         position += s->items[i].rows.count;
     }
     if (!s->input->filtered)
         qsort(s->items, selection->row_count, sizeof *s->items, compare_items);
 }
 
-static slab_status scan_selection(scan *s, slab_error *err)
+static slab_status scan_selection(slab_scanner *s, slab_error *err)
 {
     const slab_box *box = &s->input->selection->box;
     s->next.place.rank = box->rank;
@@ -399,7 +226,7 @@ static slab_status scan_selection(scan *s, slab_error *err)
                 region_bytes(s) > cache_bytes / 4 * 3;
     list_items(s);
     SLAB_TRY(tile_items(s, err));
-    return run_wave(s, err);
+    return slab_run_wave(s, err);
 }
 
 slab_status slab_scan(const slab_input *input, const slab_reducer *reducer, void *context,
@@ -407,7 +234,7 @@ slab_status slab_scan(const slab_input *input, const slab_reducer *reducer, void
 {
     if (!input->selection->count)
         return SLAB_OK;
-    scan s = {.input = input, .reducer = reducer};
+    slab_scanner s = {.input = input, .reducer = reducer};
     s.context = context;
     s.pool = slab_session_options(input->dataset->session)->pool;
     size_t size = input->dataset->object->type->size;

@@ -53,7 +53,7 @@ static bool bits_fit(const slab_stored_type *stored, uint64_t at, uint64_t count
 static void set_number(slab_type *type, slab_number number)
 {
     type->number = number;
-    type->size = slab_number_type(number)->size;
+    type->size = slab_number_size(number);
 }
 
 /* Also bitfields, and times, which are signed and have no bit offset. */

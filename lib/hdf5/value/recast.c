@@ -91,32 +91,22 @@ slab_status h5_recast_check(const slab_type *from_type, const slab_type *to_type
                      slab_class_name(from_type->kind), slab_class_name(to_type->kind));
 }
 
-static bool is_float(slab_number number)
-{
-    return number >= SLAB_F16;
-}
-
-static bool is_signed(slab_number number)
-{
-    return number == SLAB_I8 || number == SLAB_I16 || number == SLAB_I32 || number == SLAB_I64;
-}
-
 /* The bits of the value of the type that is nearest to an integer. */
 static uint64_t nearest(const slab_type *type, bool negative, uint64_t magnitude)
 {
-    if (is_float(type->number))
+    if (slab_number_is_float(type->number))
         return h5_nearest_float(type->number, negative, magnitude, 0);
-    uint64_t largest = UINT64_MAX >> (64 - 8 * type->size) >> is_signed(type->number);
+    uint64_t largest = UINT64_MAX >> (64 - 8 * type->size) >> slab_number_is_signed(type->number);
     if (!negative)
         return slab_min(magnitude, largest);
-    return is_signed(type->number) ? 0 - slab_min(magnitude, largest + 1) : 0;
+    return slab_number_is_signed(type->number) ? 0 - slab_min(magnitude, largest + 1) : 0;
 }
 
 static uint64_t from_integer(const slab_type *from_type, const uint8_t *from,
                              const slab_type *to_type)
 {
     uint64_t bits = h5_load(from, from_type->size), top = UINT64_C(1) << (8 * from_type->size - 1);
-    bool negative = is_signed(from_type->number) && bits & top;
+    bool negative = slab_number_is_signed(from_type->number) && bits & top;
     return nearest(to_type, negative, negative ? 2 * top - bits : bits);
 }
 
@@ -164,8 +154,8 @@ static void recast_numbers(const slab_type *from_type, const slab_type *to_type,
     assert(from_type->size && to_type->size);
     for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
         h5_store(c.to,
-                 is_float(from_type->number) ? from_float(from_type, c.from, to_type)
-                                             : from_integer(from_type, c.from, to_type),
+                 slab_number_is_float(from_type->number) ? from_float(from_type, c.from, to_type)
+                                                         : from_integer(from_type, c.from, to_type),
                  to_type->size);
 }
 

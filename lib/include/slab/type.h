@@ -104,6 +104,22 @@ typedef struct {
 
 /* A plain little-endian number. Static. */
 const slab_type *slab_number_type(slab_number number);
+
+static inline size_t slab_number_size(slab_number number)
+{
+    return slab_number_type(number)->size;
+}
+
+static inline bool slab_number_is_float(slab_number number)
+{
+    return number >= SLAB_F16;
+}
+
+static inline bool slab_number_is_signed(slab_number number)
+{
+    return number == SLAB_I8 || number == SLAB_I16 || number == SLAB_I32 || number == SLAB_I64;
+}
+
 /* The float type of each part, for the complex class and for a compound of two like floats named
  * r and i; else NULL. */
 const slab_type *slab_complex_part(const slab_type *type);

@@ -230,7 +230,7 @@ static void check_integers(slab_number number, const uint64_t *words, size_t cou
     for (size_t i = 0; i < count; i++) {
         memcpy(values + i * size, &words[i], size);
         slab_chain_text(&expected, i ? "," : "");
-        if (slab_is_signed(number))
+        if (slab_number_is_signed(number))
             slab_chain_printf(&expected, "%" PRId64, (int64_t)(words[i] << unused) >> unused);
         else
             slab_chain_printf(&expected, "%" PRIu64, words[i] << unused >> unused);
