@@ -66,8 +66,6 @@ static slab_status handle(const api_request *request, api_reply *reply, slab_err
     if (!path)
         return slab_no_memory(err);
     slab_status status = answer(request, path, reply, err);
-    if (status != SLAB_OK && *path)
-        slab_error_prefix(err, "%s", path);
     free(path);
     return status;
 }

@@ -77,6 +77,7 @@ static void fills_a_short_variable_to_its_dimension(void **state)
     expect_chunk("climate.nc/late_checked/c/1", (double[]){2, -1}, 2 * sizeof(double));
     assert_reply(test_get(&server, "/zarr/climate.nc/late/c/2"), 404, "fill");
     assert_reply(test_get(&server, "/zarr/climate.nc/late/c/3"), 400, "outside");
+    assert_null(strstr(strstr(server.reply.body, "climate.nc") + 1, "climate.nc"));
 }
 
 static void sends_stored_chunks_untouched(void **state)
