@@ -2,6 +2,7 @@
 #include "hdf5/inspect/verify.h"
 
 #include "hdf5/group.h"
+#include "slab/hash.h"
 
 #include <inttypes.h>
 
@@ -9,9 +10,11 @@ slab_status h5_verify_report(h5_verifier *verifier, slab_status status, slab_err
 {
     if (status == SLAB_OK || slab_is_transient(status))
         return status;
-    if (strcmp(err->message, verifier->latest.message) == 0)
+    slab_error problem = *err;
+    uint64_t hash = slab_hash(problem.message, strlen(problem.message), 0);
+    if (h5_address_map_find(&verifier->reported, hash) != H5_ABSENT)
         return SLAB_OK;
-    verifier->latest = *err;
+    SLAB_TRY(h5_address_map_add(&verifier->reported, &verifier->arena, hash, err));
     ++*(status == SLAB_CORRUPT ? &verifier->counts->damaged : &verifier->counts->unchecked);
 
     slab_arena scratch = {0};
@@ -20,7 +23,7 @@ slab_status h5_verify_report(h5_verifier *verifier, slab_status status, slab_err
                  ? h5_paths_find(verifier->paths, verifier->address, &scratch, &path, err)
                  : SLAB_OK;
     if (status == SLAB_OK)
-        verifier->observer->problem(verifier->observer->context, path, &verifier->latest);
+        verifier->observer->problem(verifier->observer->context, path, &problem);
     slab_arena_clear(&scratch);
     return status;
 }
@@ -91,7 +94,8 @@ static slab_status verify_object(h5_verifier *verifier, uint64_t address, slab_e
 {
     SLAB_TRY(slab_session_check(verifier->root->session, err));
     verifier->address = address;
-    verifier->latest.message[0] = '\0';
+    verifier->reported = (h5_address_map){0};
+    slab_arena_clear(&verifier->arena);
     verifier->counts->objects++;
     slab_inspection *inspection;
     SLAB_TRY(h5_inspection_open(verifier->root, address, &inspection, err));
@@ -145,5 +149,6 @@ slab_status slab_verify(const slab_node *root, const slab_verify_observer *obser
     slab_status status = root->file->format == &slab_hdf5_format
                              ? verify_hdf5(&verifier, err)
                              : h5_verify_report(&verifier, verify_records(&verifier, err), err);
+    slab_arena_clear(&verifier.arena);
     return slab_session_conclude(root->session, status, err);
 }

@@ -2,6 +2,7 @@
 #ifndef SLAB_HDF5_INSPECT_VERIFY_H
 #define SLAB_HDF5_INSPECT_VERIFY_H
 
+#include "hdf5/address_map.h"
 #include "hdf5/inspect/inspection.h"
 #include "hdf5/paths.h"
 
@@ -12,7 +13,9 @@ typedef struct {
     const h5_paths *paths; /* NULL in a file of another format */
     uint64_t address;      /* of the object being checked */
     uint64_t done;         /* bytes */
-    slab_error latest;     /* of this object: one fault often fails several checks */
+    /* Hashes of this object's problems, since one fault often fails several checks. */
+    h5_address_map reported;
+    slab_arena arena;
 } h5_verifier;
 
 /* Reports a failure as a problem of the present object, unless it is transient. */

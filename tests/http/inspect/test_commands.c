@@ -167,6 +167,18 @@ static void verify_judges_each_file(void **state)
     assert_contains(run->err, "/no/such.h5");
 }
 
+static void verify_names_each_fault_once(void **state)
+{
+    (void)state;
+    size_t size;
+    uint8_t *bytes = test_read_file(DEEP, &size);
+    bytes[27062] = bytes[13750] = 0xaa; /* in two trees of one group */
+    const char *path = test_path(test_folder(), "twice.h5");
+    test_write_file(path, bytes, size);
+    free(bytes);
+    assert_contains(test_run(LIST("verify", path))->out, "DAMAGED, 2 problems");
+}
+
 static void verify_reads_recordio_too(void **state)
 {
     (void)state;
@@ -204,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_damaged_root_is_shown_and_judged),
         cmocka_unit_test(a_damaged_superblock_is_judged),
         cmocka_unit_test(verify_judges_each_file),
+        cmocka_unit_test(verify_names_each_fault_once),
         cmocka_unit_test(verify_reads_recordio_too),
         cmocka_unit_test(misuse_is_explained),
     };
