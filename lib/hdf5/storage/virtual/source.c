@@ -43,8 +43,8 @@ slab_status h5_source_missing(const h5_mapping *mapping, uint64_t number, const 
     if (*name == '/' || strstr(name, ".."))
         name = basename(name); /* the rest may describe what is above the root */
     return slab_fail(err, SLAB_MISSING_SOURCE,
-                     "the source %.120s:%.120s of this virtual dataset %s; add missing=fill to "
-                     "read the fill value in its place",
+                     "the source %.120s:%.120s of this virtual dataset %s; under /datasets, "
+                     "missing=fill reads the fill value in its place",
                      name, expand(mapping->dataset, number, dataset), fault);
 }
 
