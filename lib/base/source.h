@@ -5,6 +5,8 @@
 
 #include "slab/chain.h"
 
+enum { SLAB_CALL_BYTES = 6 << 10 }; /* take as long to copy as a system call takes */
+
 typedef struct {
     int fd;                /* -1 for memory */
     const uint8_t *memory; /* borrowed */

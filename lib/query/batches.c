@@ -10,7 +10,6 @@ enum {
     SMALL_BOX_BYTES = 8 << 10,     /* cheaper to copy than to keep as a span */
     DECODED_PER_THREAD = 64 << 20, /* in one batch, so that other requests get their turn */
     SCARCE_BYTES = 256 << 10,      /* an allowance so small means that memory is short */
-    WORTHWHILE_READ = 4 << 10,     /* takes as long to copy as its system call takes */
     FIRST_WEIGHT = 64,
     BOX_NANOSECONDS = 2500,
 };
@@ -246,7 +245,7 @@ static uint64_t plan_unfiltered(slab_batches *batches, band one, uint64_t most)
 {
     slab_scope *scope = batches->dataset->file->scope;
     uint64_t size = batches->type->size;
-    uint64_t wanted = slab_min(slab_saturated_product(one.chunks, WORTHWHILE_READ) / size,
+    uint64_t wanted = slab_min(slab_saturated_product(one.chunks, SLAB_CALL_BYTES) / size,
                                slab_min(one.elements, batches->unread));
     if (wanted / 2 > most && most * size >= SCARCE_BYTES)
         batches->loan = slab_scope_borrow(

@@ -4,9 +4,8 @@
 #include "slab/effort.h"
 
 enum {
-    WINDOW = 256 << 10,   /* the longest read: it stays in the processor's cache */
-    WIDEST_GAP = 6 << 10, /* unwanted bytes that cost as much as a system call */
-    LONG_RUN = 16 << 10,  /* a second copy of so much costs more than a system call */
+    WINDOW = 256 << 10,  /* the longest read: it stays in the processor's cache */
+    LONG_RUN = 16 << 10, /* a second copy of so much costs more than a system call */
     BYTES_PER_NANOSECOND = 16,
     SHORTEST_STEP = 60000, /* nanoseconds */
     LONGEST_STEP = 4000000,
@@ -51,7 +50,7 @@ static void choose_split(sieve *s)
     while (s->split + 1 < s->depth && s->group == s->loops[s->split].count) {
         const h5_loop *outer = &s->loops[s->split + 1];
         uint64_t span = span_of(s, s->group);
-        if (outer->from - span > WIDEST_GAP)
+        if (outer->from - span > SLAB_CALL_BYTES)
             return;
         s->split++;
         s->inner_span = span;
@@ -144,7 +143,7 @@ slab_status h5_sieve(const slab_node *node, h5_read_fn read, uint64_t offset,
     for (unsigned i = s.split + 1; i < s.depth; i++)
         s.reads *= s.loops[i].count;
 
-    uint64_t cost = (span_of(&s, s.group) + WIDEST_GAP) / BYTES_PER_NANOSECOND;
+    uint64_t cost = (span_of(&s, s.group) + SLAB_CALL_BYTES) / BYTES_PER_NANOSECOND;
     SLAB_TRY(slab_effort_expect(s.reads * cost, err));
     /* Long steps let the kernel read ahead for each thread. */
     slab_pool *pool = node->file->options->pool;

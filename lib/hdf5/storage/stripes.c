@@ -8,7 +8,6 @@
 enum {
     WIDTH = 64,
     NARROWEST_ROW = 8 * WIDTH, /* narrower rows are read whole about as quickly */
-    WIDE_ROW = 6 << 10,        /* from here on a read costs far more than keeping its stripe */
     FEWEST_ROWS = 256,
     SECTION_ROWS = 16 << 10, /* cut at multiples of this, so that overlapping selections share */
     CACHE_SHARE = 8,
@@ -46,10 +45,11 @@ static slab_status load_section(void *context, void **out, slab_error *err)
     return h5_deliver(h5_sieve(s->node, NULL, s->offset, &pattern, block->bytes, err), block, out);
 }
 
-/* In narrow rows a stripe doubles the cost of a column, so the first to ask only leaves a note. */
+/* Where each row takes a system call, a stripe costs little more than its column. In narrower rows
+ * it doubles the cost, so the first to ask only leaves a note. */
 static bool is_worth_loading(const section *s)
 {
-    if (s->shape.stride >= WIDE_ROW)
+    if (s->shape.stride >= SLAB_CALL_BYTES)
         return true;
     slab_scope *scope = s->node->file->scope;
     slab_key key = {.load = load_section, .number = s->offset};
