@@ -4,6 +4,7 @@
 #include "slab/json.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void expect_written(slab_chain *out, const char *expected)
 {
@@ -44,6 +45,30 @@ static void strings_are_always_valid(void **state)
             expect_written(&out, test_text(&expected));
             slab_chain_clear(&stored);
             slab_chain_clear(&expected);
+        }
+    }
+}
+
+static void padded_strings_are_escaped_at_any_place(void **state)
+{
+    (void)state;
+    enum { WIDEST = 40 };
+    for (int width = 1; width <= WIDEST; width++) {
+        slab_type type = {.kind = SLAB_STRING, .size = (size_t)width};
+        for (int length = 0; length <= width; length++) {
+            for (int quote = 0; quote <= length; quote++) {
+                char stored[WIDEST] = {0};
+                for (int i = 0; i < length; i++)
+                    stored[i] = (char)(i == quote ? '"' : '0' + i);
+                slab_chain expected = {0}, out = {0};
+                slab_chain_printf(&expected, "\"%.*s%s%.*s\"", quote, stored,
+                                  quote < length ? "\\" : "", length - quote, stored + quote);
+                uint8_t *exact = memcpy(malloc(type.size), stored, type.size);
+                slab_json_values(&out, &type, NULL, exact, SLAB_JSON_PLAIN);
+                free(exact);
+                expect_written(&out, test_text(&expected));
+                slab_chain_clear(&expected);
+            }
         }
     }
 }
@@ -360,6 +385,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strings_are_always_valid),
+        cmocka_unit_test(padded_strings_are_escaped_at_any_place),
         cmocka_unit_test(documents_are_written_in_pieces),
         cmocka_unit_test(any_shape_nests),
         cmocka_unit_test(emptiness_is_bounded),
