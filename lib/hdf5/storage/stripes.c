@@ -9,50 +9,73 @@ enum {
     WIDTH = 64,
     NARROWEST_ROW = 8 * WIDTH, /* narrower rows are read whole about as quickly */
     FEWEST_ROWS = 256,
-    SECTION_ROWS = 16 << 10, /* cut at multiples of this, so that overlapping selections share */
+    SECTION_ROWS = 1 << 10, /* cached together, so that overlapping selections share */
+    RUN_ROWS = 16 << 10,    /* read together, so that the kernel reads ahead */
     CACHE_SHARE = 8,
     NANOSECONDS_PER_ROW = 3,
 };
 
 typedef struct {
     const slab_node *node;
-    uint64_t offset;
-    struct {
-        uint64_t rows, stride, width;
-    } shape;
-} section;
+    uint64_t offset, stride, rows; /* of the stripe */
+    size_t width, inset, size;     /* the stripe's, and the column's place and size in it */
+    uint8_t *to;
+    uint64_t to_stride;
+} column;
+
+/* Rows of the column. */
+typedef struct {
+    uint64_t first, count;
+} rows;
 
 static bool is_column(const slab_node *node, uint64_t offset, const h5_pattern *pattern)
 {
-    const h5_loop *rows = pattern->loops;
-    if (pattern->depth != 1 || pattern->size > WIDTH / 4 || rows->count < FEWEST_ROWS ||
-        rows->from < NARROWEST_ROW || offset < WIDTH || node->file->source.growing)
+    const h5_loop *down = pattern->loops;
+    if (pattern->depth != 1 || pattern->size > WIDTH / 4 || down->count < FEWEST_ROWS ||
+        down->from < NARROWEST_ROW || offset < WIDTH || node->file->source.growing)
         return false;
     uint64_t all = slab_saturated_product(slab_shape_count(&node->object->shape),
                                           h5_stored_size(h5_dataset_of(node)));
-    return all / rows->from <= slab_scope_lendable(node->file->scope) / CACHE_SHARE / WIDTH;
+    return all / down->from <= slab_scope_lendable(node->file->scope) / CACHE_SHARE / WIDTH;
 }
 
-static slab_status load_section(void *context, void **out, slab_error *err)
+static uint64_t offset_of(const column *c, uint64_t row)
 {
-    const section *s = context;
-    slab_block *block = slab_block_new(s->shape.rows * s->shape.width);
+    return c->offset + row * c->stride;
+}
+
+/* Sections end at the same places in the file, wherever a selection starts. */
+static rows section_at(const column *c, uint64_t row)
+{
+    uint64_t rest = SECTION_ROWS - offset_of(c, row) / c->stride % SECTION_ROWS;
+    return (rows){row, slab_min(rest, c->rows - row)};
+}
+
+static slab_status copy_section(void *context, void **out, slab_error *err)
+{
+    const slab_bytes *section = context;
+    slab_block *block = *out = slab_block_new(section->size);
     if (!block)
         return slab_no_memory(err);
-    h5_pattern pattern;
-    h5_pattern_start(&pattern, s->shape.width);
-    h5_pattern_repeat(&pattern, s->shape.rows, s->shape.stride, s->shape.width);
-    return h5_deliver(h5_sieve(s->node, NULL, s->offset, &pattern, block->bytes, err), block, out);
+    memcpy(block->bytes, section->bytes, section->size);
+    return SLAB_OK;
+}
+
+static slab_key key_of(const column *c, rows section, uint64_t name[3])
+{
+    memcpy(name, (uint64_t[]){section.count, c->stride, c->width}, sizeof(uint64_t[3]));
+    return (slab_key){copy_section, offset_of(c, section.first), name,
+                      .name_size = sizeof(uint64_t[3])};
 }
 
 /* Where each row takes a system call, a stripe costs little more than its column. In narrower rows
  * it doubles the cost, so the first to ask only leaves a note. */
-static bool is_worth_loading(const section *s)
+static bool is_worth_keeping(const column *c, rows section)
 {
-    if (s->shape.stride >= SLAB_CALL_BYTES)
+    if (c->stride >= SLAB_CALL_BYTES)
         return true;
-    slab_scope *scope = s->node->file->scope;
-    slab_key key = {.load = load_section, .number = s->offset};
+    slab_scope *scope = c->node->file->scope;
+    slab_key key = {.load = copy_section, .number = offset_of(c, section.first)};
     slab_block *note = slab_cache_peek(scope, &key);
     bool asked_before = note != NULL;
     if (!note && (note = slab_block_new(0)))
@@ -61,50 +84,91 @@ static bool is_worth_loading(const section *s)
     return asked_before;
 }
 
-/* Takes `size` bytes from `inset` on, out of each row. */
-static slab_status read_section(section *s, size_t inset, size_t size, uint8_t *to,
-                                uint64_t to_stride, slab_error *err)
+/* Releases the section's block. */
+static void pick(const column *c, rows section, const slab_block *block)
 {
-    SLAB_TRY(slab_effort_expect(s->shape.rows * NANOSECONDS_PER_ROW, err));
-    slab_key key = {
-        .load = load_section, .number = s->offset, .name = &s->shape, .name_size = sizeof s->shape};
-    const slab_block *block = slab_cache_peek(s->node->file->scope, &key);
     h5_pattern pattern;
-    h5_pattern_start(&pattern, size);
-    if (!block) {
-        SLAB_TRY(slab_effort_wait(err)); /* lest an attempt that is repeated ask twice */
-        if (!is_worth_loading(s)) {
-            h5_pattern_repeat(&pattern, s->shape.rows, s->shape.stride, to_stride);
-            return h5_sieve(s->node, NULL, s->offset + inset, &pattern, to, err);
-        }
-        SLAB_TRY(slab_cache_get(s->node->file->scope, &key, s, &block, err));
-    }
-    h5_pattern_repeat(&pattern, s->shape.rows, s->shape.width, to_stride);
-    h5_copy(&pattern, block->bytes + inset, to);
+    h5_pattern_start(&pattern, c->size);
+    h5_pattern_repeat(&pattern, section.count, c->width, c->to_stride);
+    h5_copy(&pattern, block->bytes + c->inset, c->to + section.first * c->to_stride);
     slab_release(block);
+}
+
+static slab_status keep_sections(const column *c, rows run, const uint8_t *bytes, slab_error *err)
+{
+    for (uint64_t done = 0, name[3]; done < run.count;) {
+        rows section = section_at(c, run.first + done);
+        slab_key key = key_of(c, section, name);
+        slab_bytes part = {bytes + done * c->width, section.count * c->width};
+        const slab_block *block;
+        SLAB_TRY(slab_cache_get(c->node->file->scope, &key, &part, &block, err));
+        pick(c, section, block);
+        done += section.count;
+    }
     return SLAB_OK;
+}
+
+/* Of sections that are not cached. */
+static slab_status read_run(const column *c, rows run, bool keep, slab_error *err)
+{
+    if (!run.count)
+        return SLAB_OK;
+    uint64_t offset = offset_of(c, run.first);
+    h5_pattern pattern;
+    h5_pattern_start(&pattern, keep ? c->width : c->size);
+    h5_pattern_repeat(&pattern, run.count, c->stride, keep ? c->width : c->to_stride);
+    if (!keep)
+        return h5_sieve(c->node, NULL, offset + c->inset, &pattern,
+                        c->to + run.first * c->to_stride, err);
+    slab_block *stripe = slab_block_new(run.count * c->width);
+    if (!stripe)
+        return slab_no_memory(err);
+    slab_status status = h5_sieve(c->node, NULL, offset, &pattern, stripe->bytes, err);
+    if (status == SLAB_OK)
+        status = keep_sections(c, run, stripe->bytes, err);
+    slab_release(stripe);
+    return status;
+}
+
+static slab_status read_sections(const column *c, slab_error *err)
+{
+    rows run = {0}, section;
+    bool keep_run = false;
+    for (uint64_t row = 0, name[3]; row < c->rows; row += section.count) {
+        section = section_at(c, row);
+        slab_key key = key_of(c, section, name);
+        const slab_block *block = slab_cache_peek(c->node->file->scope, &key);
+        if (block) {
+            pick(c, section, block);
+            continue;
+        }
+        SLAB_TRY(slab_effort_wait(err)); /* lest an attempt that is repeated ask twice */
+        bool keep = is_worth_keeping(c, section);
+        if (keep != keep_run || run.first + run.count != row || run.count >= RUN_ROWS) {
+            SLAB_TRY(read_run(c, run, keep_run, err));
+            run = (rows){row, 0};
+            keep_run = keep;
+        }
+        run.count += section.count;
+    }
+    return read_run(c, run, keep_run, err);
 }
 
 static slab_status read_column(const slab_node *node, uint64_t offset, const h5_pattern *pattern,
                                uint8_t *to, slab_error *err)
 {
     const slab_source *source = &node->file->source;
-    h5_loop rows = pattern->loops[0];
+    h5_loop down = pattern->loops[0];
     size_t size = pattern->size;
     uint64_t span = h5_pattern_span(pattern);
     SLAB_TRY(slab_source_covers(source, offset, span, "raw data", err));
-    size_t width = WIDTH / size * size, inset = offset % rows.from % width / size * size;
+    SLAB_TRY(slab_effort_expect(down.count * NANOSECONDS_PER_ROW, err));
+    size_t width = WIDTH / size * size, inset = offset % down.from % width / size * size;
     uint64_t after = source->size - offset - span; /* where the file ends, the stripe moves back */
     inset = slab_max(inset, width - size - slab_min(after, width - size));
-
-    section s = {node, offset - inset, {.stride = rows.from, .width = width}};
-    for (uint64_t done = 0; done < rows.count; done += s.shape.rows) {
-        uint64_t row = offset / rows.from + done;
-        s.shape.rows = slab_min(SECTION_ROWS - row % SECTION_ROWS, rows.count - done);
-        SLAB_TRY(read_section(&s, inset, size, to + done * rows.to, rows.to, err));
-        s.offset += s.shape.rows * rows.from;
-    }
-    return SLAB_OK;
+    return read_sections(
+        &(column){node, offset - inset, down.from, down.count, width, inset, size, to, down.to},
+        err);
 }
 
 slab_status h5_read_unfiltered(const slab_node *node, uint64_t offset, const h5_pattern *pattern,

@@ -56,7 +56,20 @@ static void neighbouring_columns_share_their_reads(void **state)
     for (unsigned column = 64; column < 96; column++)
         expect_columns(b, 0, 1, column, 1);
     uint64_t misses = slab_catalog_statistics(b->catalog).cache_misses - before.cache_misses;
-    assert_in_range(misses, 1, 12); /* three stripes, in up to four sections */
+    assert_in_range(misses, 1, 3 * 41); /* three stripes, in up to 41 sections */
+}
+
+static void overlapping_rows_share_their_reads(void **state)
+{
+    (void)state;
+    bench *b = open_tall();
+    for (unsigned i = 0; i < 2; i++)
+        expect_columns(b, 20000, 1, 70, 1);
+    slab_statistics before = slab_catalog_statistics(b->catalog);
+    for (unsigned i = 0; i < 2; i++)
+        expect_columns(b, 17000, 1, 70, 1);
+    uint64_t misses = slab_catalog_statistics(b->catalog).cache_misses - before.cache_misses;
+    assert_in_range(misses, 3, 5); /* sections for the 3,000 new rows */
 }
 
 static void a_chunk_for_each_column_is_read_in_bands(void **state)
@@ -91,6 +104,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_are_right_up_to_the_end_of_the_file),
         cmocka_unit_test(neighbouring_columns_share_their_reads),
+        cmocka_unit_test(overlapping_rows_share_their_reads),
         cmocka_unit_test(a_chunk_for_each_column_is_read_in_bands),
     };
     return cmocka_run_group_tests(tests, NULL, bench_close);
