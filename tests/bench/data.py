@@ -148,6 +148,11 @@ def signal(file: Any, rng: Any) -> None:
 
 
 @hdf5
+def cube(file: Any, rng: Any) -> None:
+    file["data"] = picture(rng, 200, 512, 512)
+
+
+@hdf5
 def numbers(file: Any, rng: Any) -> None:
     file["float64"] = rng.standard_normal((10000, 300))
     file["float32"] = rng.standard_normal((10000, 300), dtype="f4")

@@ -153,6 +153,10 @@ WIDE = [
     Row("stack", "The sum of 50 bitshuffle+LZ4 frames", ["detector.h5:data"],
         [span(50, 700), nearly(960)], "bin", 1, query="reduce=sum&to=1",
         script=scripts.summed_frames),
+    Row("projection", "The maximum of 10 uncompressed frames", ["cube.h5:data"],
+        [span(10, 200), nearly(512)], "bin", 1, query="reduce=max&to=1", script=scripts.brightest),
+    Row("halved", "A 2000x1800 image to the means of 2x2", PLAIN, [span(2000, 32000)], "bin", 1,
+        query="reduce=mean&every=2,2", script=scripts.halved),
     Row("png", "A 512x512 heat map", FRAMES, [one(1280)], "png", 1, script=scripts.heat_map),
     Row("corpus", "Whole datasets of real files", [], safe=True, corpus=True),
 ]

@@ -44,6 +44,16 @@ def summed_frames(dataset: Any, index: Any) -> bytes:
     return as_bin(dataset[index].sum(axis=0, dtype="f8"))
 
 
+def brightest(dataset: Any, index: Any) -> bytes:
+    return as_bin(dataset[index].max(axis=0).astype("f8"))
+
+
+def halved(dataset: Any, index: Any) -> bytes:
+    values = dataset[index]
+    pairs = np.add(values[::2], values[1::2], dtype="f8")
+    return as_bin((pairs[:, ::2] + pairs[:, 1::2]) / 4)
+
+
 def histogram(dataset: Any, index: Any) -> bytes:
     counts, edges = np.histogram(dataset[index], 64, (-8, 8))
     return as_json({"edges": edges, "counts": counts})
