@@ -38,10 +38,10 @@ static bool is_formula(slab_bytes text)
 
 static bool has_delimiter(slab_bytes text)
 {
-    for (size_t i = 0; i < text.size; i++)
-        if (text.bytes[i] && strchr(",\"\r\n", text.bytes[i]))
-            return true;
-    return false;
+    uint8_t found = 0;
+    for (const uint8_t *at = text.bytes; at < text.bytes + text.size; at++)
+        found |= (*at == ',') | (*at == '"') | (*at == '\r') | (*at == '\n');
+    return found;
 }
 
 static size_t plain_length(const uint8_t *bytes, size_t size, char special)
@@ -52,9 +52,13 @@ static size_t plain_length(const uint8_t *bytes, size_t size, char special)
 static void put_characters(slab_chain *out, slab_bytes text)
 {
     for (size_t done = 0; done < text.size;) {
-        size_t plain = plain_length(text.bytes + done, text.size - done, '"');
-        slab_chain_write(out, text.bytes + done, plain);
-        if ((done += plain) == text.size)
+        size_t start = done;
+        for (size_t wide = 1; wide; done += wide) {
+            done += plain_length(text.bytes + done, text.size - done, '"');
+            wide = slab_wide_length(text, done, text.size);
+        }
+        slab_chain_write(out, text.bytes + start, done - start);
+        if (done == text.size)
             break;
         uint32_t code_point;
         uint8_t encoded[4];

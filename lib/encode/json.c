@@ -44,15 +44,14 @@ static uint8_t *put_character(uint8_t *to, uint32_t code_point, bool ascii)
     return put_unit(put_unit(to, 0xd800 + (code_point >> 10)), 0xdc00 + (code_point & 0x3ff));
 }
 
-/* Writes the characters from `*done` on that are not plain, as far as `end`. */
+/* Writes at least the character at `*done`, which is not plain. */
 static uint8_t *put_unusual(uint8_t *to, slab_bytes text, size_t *done, size_t end, bool ascii)
 {
-    do {
-        uint32_t code_point;
-        *done += slab_take_character(text.bytes + *done, text.size - *done, &code_point);
-        to = put_character(to, code_point, ascii);
-    } while (*done < end && text.bytes[*done] >= 0x80);
-    return to;
+    const uint8_t *from = text.bytes + *done;
+    size_t wide = ascii ? 0 : slab_wide_length(text, *done, end);
+    uint32_t code_point;
+    *done += wide ? wide : slab_take_character(from, text.size - *done, &code_point);
+    return wide ? mempcpy(to, from, wide) : put_character(to, code_point, ascii);
 }
 
 /* From the first byte that is not plain to the closing quote. */

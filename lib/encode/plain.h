@@ -12,7 +12,7 @@ enum { SLAB_STRETCH = 16 };
 
 typedef uint64_t slab_stretch __attribute__((vector_size(SLAB_STRETCH)));
 
-/* The first of `size` bytes, padded with NUL. Few bytes are taken by loads that overlap. */
+/* The first sixteen of `size` bytes. Fewer are taken by loads that overlap, and padded with NUL. */
 SLAB_INLINE slab_stretch slab_load_stretch(const uint8_t *bytes, size_t size)
 {
     if (size >= SLAB_STRETCH)
@@ -30,7 +30,7 @@ SLAB_INLINE slab_stretch slab_load_stretch(const uint8_t *bytes, size_t size)
 }
 
 #ifdef __SSE2__
-/* Of bytes that are all 0 or 0xff. */
+/* How many leading bytes are 0, where each is 0 or 0xff. */
 SLAB_INLINE size_t slab_count_clear(slab_stretch flags)
 {
     return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)flags) | 1U << SLAB_STRETCH);
@@ -53,8 +53,9 @@ SLAB_INLINE size_t slab_count_plain(slab_stretch stretch, char special)
         (slab_stretch)((each < ' ') | (each == 0x7f) | (each == '"') | (each == (int8_t)special)));
 }
 
-/* Of the first `size` bytes, of which `readable` may be read. Copies them too, and up to a stretch
- * more, unless `to` is NULL. The last stretch overlaps the one before, and so is a whole one. */
+/* How many leading bytes of `size` are plain. `readable` bytes may be read, at least `size`. Unless
+ * `to` is NULL they are copied there, with up to a stretch more. The last stretch overlaps the one
+ * before, and so is a whole one. */
 SLAB_INLINE size_t slab_take_plain(uint8_t *to, const uint8_t *bytes, size_t size, size_t readable,
                                    char special)
 {

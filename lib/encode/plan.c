@@ -16,6 +16,11 @@ const uint8_t *slab_write_number(slab_chain *out, const slab_text_plan *plan, co
     return from + plan->type->size;
 }
 
+static inline const uint8_t *skip(const slab_type *type, const uint8_t *value)
+{
+    return value + (type->size ? type->size : slab_value_size(type, value));
+}
+
 static inline uint8_t *put_lead(uint8_t *to, slab_bytes lead)
 {
     memcpy(to, lead.bytes, LEAD_COPY);
@@ -30,19 +35,27 @@ static inline const uint8_t *write_row(slab_chain *out, const slab_text_plan *pl
                                        const uint8_t *from, const slab_numerals *column,
                                        const slab_numerals *end, size_t row)
 {
+    const uint8_t *whole = from;
     for (const slab_text_plan *member = plan->parts;; member++) {
-        uint8_t *start = slab_chain_reserve(out, member->room);
-        if (start) {
-            uint8_t *to = put_lead(start, member->lead);
-            for (; column != end && member->write == slab_write_number; column++) {
-                const uint8_t *number = column->ends[row] + 1;
-                ptrdiff_t length = column->ends[row + 1] - number;
-                from += member->type->size;
-                memcpy(to, number, SLAB_NUMBER_COPY);
-                to = put_lead(to + length, (++member)->lead);
+        uint8_t *to = slab_chain_reserve(out, member->room);
+        if (!to)
+            return skip(plan->type, whole);
+        const uint8_t *limit = to + out->room;
+        to = put_lead(to, member->lead);
+        for (; column != end && member->write == slab_write_number; column++) {
+            if (__builtin_expect((size_t)(limit - to) < member->room, false)) {
+                slab_chain_commit(out, (size_t)(to - out->tail));
+                if (!(to = slab_chain_reserve(out, member->room)))
+                    return skip(plan->type, whole);
+                limit = to + out->room;
             }
-            slab_chain_commit(out, (size_t)(to - start));
+            const uint8_t *number = column->ends[row] + 1;
+            ptrdiff_t length = column->ends[row + 1] - number;
+            from += member->type->size;
+            memcpy(to, number, SLAB_NUMBER_COPY);
+            to = put_lead(to + length, (++member)->lead);
         }
+        slab_chain_commit(out, (size_t)(to - out->tail));
         if (!member->write)
             return from;
         from = member->write(out, member, from);
@@ -79,11 +92,6 @@ static void print_column(slab_numerals *out, const slab_text_plan *member,
         gather(numbers, places, rows, 8);
     }
     slab_print_numerals(out, member->type->number, numbers, rows, member->notation);
-}
-
-static inline const uint8_t *skip(const slab_type *type, const uint8_t *value)
-{
-    return value + (type->size ? type->size : slab_value_size(type, value));
 }
 
 /* Of the first `count` members that are numbers. */
@@ -228,10 +236,10 @@ static bool deal_leads(flattening *flat, slab_arena *arena)
 
 static void set_members(slab_text_plan *plan, slab_text_plan *members, size_t count)
 {
-    for (size_t i = count; i--;) {
-        bool goes_on = members[i].write == slab_write_number;
-        members[i].room =
-            members[i].lead.size + (goes_on ? SLAB_NUMBER_COPY + members[i + 1].room : LEAD_COPY);
+    for (slab_text_plan *member = members; member < members + count; member++) {
+        member->room = (unsigned)member->lead.size + LEAD_COPY;
+        if (member->write == slab_write_number)
+            member->room += SLAB_NUMBER_COPY + (unsigned)member[1].lead.size;
     }
     plan->write = write_members;
     plan->parts = members;

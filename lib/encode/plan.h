@@ -14,12 +14,12 @@ struct slab_text_plan {
     const uint8_t *(*write)(slab_chain *out, const slab_text_plan *plan, const uint8_t *from);
     const slab_type *type;
     unsigned style; /* the format's own flags */
+    unsigned room;  /* that a member's lead needs, and a number also for itself and the next lead */
     const slab_notation *notation;
     /* The plan of the base type; or those of the members, with nested ones in line, and then one
      * that has only a lead. */
     slab_text_plan *parts;
     slab_bytes lead; /* what precedes a member, such as ,"name": */
-    size_t room;     /* for that, and for the run of numbers that the member starts */
 };
 
 /* For `write`. */

@@ -21,6 +21,16 @@ size_t slab_take_character(const uint8_t *bytes, size_t size, uint32_t *code_poi
     return length;
 }
 
+size_t slab_wide_length(slab_bytes text, size_t start, size_t end)
+{
+    size_t at = start, taken;
+    uint32_t code_point;
+    while (at < end && text.bytes[at] >= 0x80 &&
+           (taken = slab_take_character(text.bytes + at, text.size - at, &code_point)) > 1)
+        at += taken;
+    return at - start;
+}
+
 uint8_t *slab_put_utf8(uint8_t *to, uint32_t code_point)
 {
     static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};

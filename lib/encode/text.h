@@ -25,6 +25,8 @@ static inline const slab_type *slab_part_type(const slab_type *type, size_t inde
 /* Decodes one character and returns its length. A byte that is not part of valid UTF-8 is the code
  * point of its value. `size` is at least 1. */
 size_t slab_take_character(const uint8_t *bytes, size_t size, uint32_t *code_point);
+/* How many bytes from `start` on are valid UTF-8 beyond ASCII. Stops once it is past `end`. */
+size_t slab_wide_length(slab_bytes text, size_t start, size_t end);
 /* Writes up to four bytes, and returns their end. */
 uint8_t *slab_put_utf8(uint8_t *to, uint32_t code_point);
 
