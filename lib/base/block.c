@@ -14,16 +14,23 @@ enum {
     STEP_BITS = 3, /* eight sizes per doubling waste an eighth at most */
     CLASSES = ((LARGEST_POOLED_BITS - SMALLEST_POOLED_BITS) << STEP_BITS) + 1,
     NEARBY_CLASSES = 3, /* a slightly larger idle block beats a new one */
+    MOST_IDLE_BYTES = 48 << 20,
+    SMALLEST_MAPPED = 128 << 10,
     PAGE = 4 << 10,
     HUGE_PAGE = 2 << 20,
 };
 
-#ifdef __SANITIZE_ADDRESS__
-#define MOST_IDLE_BYTES 0 /* reuse would hide a use after free, and mapping an overrun */
-#define SMALLEST_MAPPED SIZE_MAX
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
+/* Reuse would hide a use after free, and mapping or slack an overrun. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#define POOLING false
 #else
-#define MOST_IDLE_BYTES (48 << 20)
-#define SMALLEST_MAPPED (128 << 10)
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define POOLING true
 #endif
 
 typedef struct pooled {
@@ -43,7 +50,7 @@ static struct {
 /* Rounds the size up to its class. */
 static int classify(size_t *size)
 {
-    if (*size < 1U << SMALLEST_POOLED_BITS || *size > 1U << LARGEST_POOLED_BITS)
+    if (!POOLING || *size < 1U << SMALLEST_POOLED_BITS || *size > 1U << LARGEST_POOLED_BITS)
         return -1;
     int bits = 63 - __builtin_clzll(*size);
     size_t step = (size_t)1 << (bits - STEP_BITS), steps = slab_divide_up(*size, step);
@@ -132,7 +139,7 @@ static pooled *allocate(size_t capacity, int size_class)
     if (capacity > PTRDIFF_MAX - PAGE)
         return NULL;
     size_t length = capacity + sizeof(pooled) + ALIGNMENT;
-    pooled *item = capacity >= SMALLEST_MAPPED ? map(length) : NULL;
+    pooled *item = POOLING && capacity >= SMALLEST_MAPPED ? map(length) : NULL;
     size_t mapped = item ? length : 0;
     if (!item && !(item = malloc(length))) /* the kernel limits the number of mappings */
         return NULL;
@@ -141,6 +148,8 @@ static pooled *allocate(size_t capacity, int size_class)
     item->mapped = mapped;
     item->block.capacity = capacity;
     item->block.bytes = after + (-(uintptr_t)after & (ALIGNMENT - 1));
+    ASAN_POISON_MEMORY_REGION(item->block.bytes + capacity,
+                              (size_t)(after + ALIGNMENT - item->block.bytes));
     return item;
 }
 
