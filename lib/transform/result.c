@@ -89,8 +89,8 @@ static slab_status finish_step(void *context, size_t step, slab_error *err)
     return SLAB_OK;
 }
 
-/* Results are half as long as cells. So once n cells are done, the results of the next n fall on
- * those, and threads can write them in any order. */
+/* A cell's result takes half its room, or for minmax its very place. So once n cells are done, the
+ * results of the next n overwrite no cell that another thread needs. */
 bool slab_result_finish(slab_pool *pool, slab_binning binning, slab_block *block)
 {
     size_t count = block->size / sizeof(slab_cell);

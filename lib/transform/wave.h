@@ -33,11 +33,12 @@ typedef struct {
 slab_slice slab_stored_slice(const slab_scanner *s, const slab_tile *tile, unsigned axis);
 void slab_stored_box(const slab_scanner *s, const slab_tile *tile, slab_box *out);
 
-/* These three take the region: one index of it along `axis`, all as a tile, or all as a stack. */
+/* One index of the region along `axis`. */
 void slab_take_layer(const slab_scanner *s, unsigned axis, uint64_t index, slab_tile *out);
+/* Queues the region as a tile. */
 slab_status slab_queue_tile(slab_scanner *s, slab_error *err);
+/* Reads the region as a stack, after the tiles that are queued. */
 slab_status slab_run_stack(slab_scanner *s, unsigned axis, slab_error *err);
-
 /* Finishes the tiles that are queued. */
 slab_status slab_run_wave(slab_scanner *s, slab_error *err);
 

@@ -28,9 +28,9 @@ slab_status slab_join_numbers(const slab_binner *work, const slab_box *elements,
                               const uint8_t *numbers, const slab_window *into, bool fresh,
                               slab_error *err);
 
-/* These two join into `all`. The first takes elements that all have one value. */
+/* Into `all`, elements that all have one value. */
 void slab_join_constant(const slab_binner *work, const slab_box *elements, double value);
-/* On all cores, so no axis but the stack's own may be binned. */
+/* Into `all`, on all cores, so no axis but the stack's own may be binned. */
 slab_status slab_join_stack(const slab_binner *work, const slab_stack *stack, slab_error *err);
 
 #endif

@@ -21,7 +21,8 @@ static slab_status parse_position(const char *indexes, unsigned rank, uint64_t *
     while (*indexes && count < rank)
         indexes = slab_read_digits(indexes + 1, &out[count++]);
     if (*indexes || count < rank)
-        return slab_fail(err, SLAB_INVALID, "a chunk key of this array has %u indexes", rank);
+        return slab_fail(err, SLAB_INVALID,
+                         "a chunk key has an index for each axis, and this array has %u", rank);
     return SLAB_OK;
 }
 
