@@ -44,9 +44,11 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_through(files: Iterable[Path]) -> None:
-    """Brings them into the page cache."""
+    """Brings them into the page cache afresh. Pages that scattered reads left there are small, and
+    a fifth slower to send, so a row would otherwise depend on those before it."""
     for path in files:
         with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             while file.read(1 << 20):
                 pass
 
