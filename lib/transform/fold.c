@@ -86,10 +86,7 @@ static inline size_t lanes_for(size_t count, size_t inner)
         const name##_number *x = from;                                                             \
         for (size_t line = 0; line < f.outer; line++) {                                            \
             for (size_t bin = 0; bin < f.bins; bin++, to += f.inner) {                             \
-                if (f.inner == 1) /* compiled apart, for the sake of tiny bins */                  \
-                    name##_bin(x, f.widths[bin], 1, to);                                           \
-                else                                                                               \
-                    name##_bin(x, f.widths[bin] * f.inner, f.inner, to);                           \
+                name##_bin(x, f.widths[bin] * f.inner, f.inner, to);                               \
                 x += f.widths[bin] * f.inner * (parts);                                            \
             }                                                                                      \
         }                                                                                          \

@@ -52,7 +52,7 @@ SLAB_VECTORISED static bool finish_sums(const slab_cell *cells, size_t count, bo
     size_t spoilt = 0;
     for (size_t i = 0; i < count; i++) {
         slab_cell cell = cells[i];
-        spoilt |= !(fabs(cell.first) <= DBL_MAX);
+        spoilt |= !isfinite(cell.first);
         to[i] = cell.second == 0 ? NAN : mean ? cell.first / cell.second : cell.first;
     }
     return spoilt;
