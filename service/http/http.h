@@ -33,7 +33,7 @@ struct http_server {
     bool loopback;
     char url[1024];
     atomic_bool draining, aborting;
-    atomic_uint connections, roomy_connections, waiters, starved;
+    atomic_uint connections, roomy_connections, waiters, starved, jobs;
     _Atomic uint64_t piece_bytes, document_bytes; /* in replies that wait for their sockets */
     unsigned loop_count;
     http_loop *loops;
@@ -61,6 +61,11 @@ typedef struct {
     uint64_t began;
 } http_round;
 
+typedef struct {
+    uint64_t due; /* when a rush begins, if no long wait comes first */
+    bool batched;
+} http_rush;
+
 struct http_loop {
     http_server *server;
     pthread_t thread;
@@ -69,8 +74,8 @@ struct http_loop {
     unsigned open[HTTP_TIERS]; /* connections in each */
     atomic_uint connections;   /* those, and the ones in the mailbox */
     atomic_uint active;        /* requests being answered */
-    unsigned jobs;
     uint64_t next_tick, next_relief;
+    http_rush rush;
     http_exchanges suspended, starved, holders;
     LIST_HEAD(, http_vigil) vigils;
     http_round round;
@@ -87,6 +92,10 @@ void http_job_submit(http_job *job, slab_pool *pool);
 /* From any thread: the loop takes over the socket. */
 void http_loop_adopt(http_loop *loop, int socket, const struct sockaddr_storage *peer,
                      http_tier tier);
+
+/* rush.c */
+
+void http_rush_note_wait(http_loop *loop, uint64_t began, uint64_t ended);
 
 /* listener.c */
 

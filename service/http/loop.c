@@ -45,7 +45,7 @@ static void run_job(void *context)
 
 void http_job_submit(http_job *job, slab_pool *pool)
 {
-    job->loop->jobs++;
+    job->loop->server->jobs++;
     job->task = (slab_task){.run = run_job, .context = job};
     slab_pool_submit(pool, &job->task);
 }
@@ -58,7 +58,7 @@ static void empty_mailbox(http_loop *loop)
     pthread_mutex_unlock(&loop->lock);
     for (http_job *next; job; job = next) {
         next = STAILQ_NEXT(job, in_mailbox);
-        loop->jobs -= job->work != NULL;
+        loop->server->jobs -= job->work != NULL;
         job->finish(job->context);
     }
 }
@@ -141,7 +141,8 @@ static void abandon_departed(http_loop *loop, uint64_t now)
 static bool needs_ticks(const http_loop *loop)
 {
     return !TAILQ_EMPTY(&loop->suspended) || !LIST_EMPTY(&loop->vigils) ||
-           !TAILQ_EMPTY(&loop->guards) || !TAILQ_EMPTY(&loop->holders) || loop->server->aborting;
+           !TAILQ_EMPTY(&loop->guards) || !TAILQ_EMPTY(&loop->holders) || loop->rush.batched ||
+           loop->server->aborting;
 }
 
 static void tick(http_loop *loop)
@@ -194,10 +195,12 @@ static void *run(void *context)
     for (;;) {
         bool last_chance = loop->server->aborting;
         turn(loop);
-        if (last_chance && !loop->jobs && TAILQ_EMPTY(&loop->suspended) &&
+        if (last_chance && !loop->server->jobs && TAILQ_EMPTY(&loop->suspended) &&
             LIST_EMPTY(&loop->vigils))
             return NULL;
+        uint64_t began = slab_now();
         wait_for_events(loop);
+        http_rush_note_wait(loop, began, slab_now());
     }
 }
 
