@@ -12,6 +12,8 @@
 enum {
     BLOCK = SLAB_NUMBER_BLOCK,
     DOUBT = 32, /* in units of the last bit: above the error, which is under 12 */
+    NAME_WORDS = sizeof((slab_name){0}.text) / 8,
+    LEADING_WORDS = 3 * NAME_WORDS + 1, /* the names, and zeros */
 };
 
 /* In pairs that share a stored exponent; the second of each has a fraction of zero. */
@@ -159,14 +161,20 @@ SLAB_INLINE void lay_out(floats *block, size_t i, slab_float_format format)
         (int32_t)slab_pick((point >= -3) & (point <= most), (uint32_t)(whole + 1 + fraction), 0);
 }
 
-SLAB_INLINE uint8_t *put_name(uint8_t *to, const slab_notation *notation, bool is_nan,
-                              bool negative)
+/* NaN and the infinities are laid out like digits, from names that lie before the words, as a
+ * branch would be mispredicted where they are scattered. */
+SLAB_INLINE void lay_out_name(floats *block, size_t i, const slab_notation *notation, size_t span)
 {
-    const slab_name *name = is_nan     ? &notation->not_a_number
-                            : negative ? &notation->minus_infinity
-                                       : &notation->infinity;
-    memcpy(to, name->text, sizeof name->text);
-    return to + name->size;
+    bool named = block->kind[i] >= NOT_A_NUMBER, is_nan = block->kind[i] == NOT_A_NUMBER;
+    uint32_t which = slab_pick(is_nan, 0, 1 + block->negative[i]);
+    uint32_t size = slab_pick(is_nan, (uint32_t)notation->not_a_number.size,
+                              slab_pick(block->negative[i], (uint32_t)notation->minus_infinity.size,
+                                        (uint32_t)notation->infinity.size));
+    uint32_t start = 8 * (which * NAME_WORDS - LEADING_WORDS - (uint32_t)(span * i));
+    block->start[i] = (int32_t)slab_pick(named, start, (uint32_t)block->start[i]);
+    block->whole[i] = (int32_t)slab_pick(named, size, (uint32_t)block->whole[i]);
+    block->length[i] = (int32_t)slab_pick(named, size, (uint32_t)block->length[i]);
+    block->negative[i] = slab_pick(named, 0, block->negative[i]);
 }
 
 /* What follows the e. */
@@ -206,9 +214,6 @@ SLAB_INLINE uint8_t *put_float(const slab_printer *printer, const floats *block,
         memcpy(to + whole + 1, digits + whole, 4 * size_of(format));
         return to + block->length[i];
     }
-    if (block->kind[i] >= NOT_A_NUMBER) /* their exponent is the greatest, so they come here */
-        return put_name(printer->to, printer->notation, block->kind[i] == NOT_A_NUMBER,
-                        block->negative[i]);
     return put_scientific(to, block, i, digits + block->zeros[i]);
 }
 
@@ -231,14 +236,30 @@ SLAB_INLINE void find_decimals(floats *block, const uint8_t *from, size_t count,
             settle(block, i, slab_load_bits(from, i, size_of(format)), format);
 }
 
-SLAB_INLINE void plan_texts(floats *block, size_t count, slab_float_format format)
+SLAB_INLINE void plan_names(floats *block, size_t count, size_t span, const slab_notation *notation,
+                            uint64_t *words)
 {
-    uint32_t any_exponent = 0;
+    const slab_name *names[] = {&notation->not_a_number, &notation->infinity,
+                                &notation->minus_infinity};
+    for (size_t i = 0; i < SLAB_COUNT_OF(names); i++)
+        memcpy(words - LEADING_WORDS + i * NAME_WORDS, names[i]->text, sizeof names[i]->text);
+    for (size_t i = 0; i < count; i++)
+        lay_out_name(block, i, notation, span);
+}
+
+SLAB_INLINE void plan_texts(floats *block, size_t count, slab_float_format format,
+                            const slab_notation *notation, uint64_t *words)
+{
+    uint32_t any_name = 0, any_exponent = 0;
     for (size_t i = 0; i < count; i++) {
         measure(block, i, format);
         lay_out(block, i, format);
-        any_exponent |= block->length[i] == 0;
+        any_name |= block->kind[i] >= NOT_A_NUMBER;
     }
+    if (any_name)
+        plan_names(block, count, span_of(format), notation, words);
+    for (size_t i = 0; i < count; i++)
+        any_exponent |= block->length[i] == 0;
     if (!any_exponent)
         return;
     for (size_t i = 0; i < count; i++)
@@ -264,10 +285,10 @@ SLAB_INLINE void print(slab_printer *printer, const uint8_t *from, size_t count,
 {
     floats block;
     find_decimals(&block, from, count, format);
-    plan_texts(&block, count, format);
+    uint64_t storage[LEADING_WORDS + SLAB_MOST_WORDS], *words = storage + LEADING_WORDS;
+    plan_texts(&block, count, format, printer->notation, words);
     size_t span = span_of(format);
-    uint64_t storage[SLAB_MOST_WORDS], *words = storage + 1;
-    storage[0] = SLAB_ZERO_DIGITS;
+    words[-1] = SLAB_ZERO_DIGITS;
     spell_decimals(&block, count, span, words);
     for (size_t i = 0; i < count; i++)
         slab_end_number(printer, i,
