@@ -2,6 +2,8 @@
 #ifndef SLAB_BASE_SIMD_H
 #define SLAB_BASE_SIMD_H
 
+#include <features.h> /* for __GLIBC__ */
+
 /* Compiles a plain loop once per instruction set; the loader picks one. Sanitizers start too late
  * for that choice. Use it on static functions only. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
@@ -11,6 +13,9 @@
 #else
 #define SLAB_VECTORISED
 #endif
+
+/* Compiled afresh around each caller's constants, and for its instruction set. */
+#define SLAB_INLINE __attribute__((always_inline)) static inline
 
 /* For hand-written kernels, each of which keeps a portable twin. */
 #ifdef __x86_64__

@@ -222,7 +222,7 @@ SLAB_INLINE void find_decimals(floats *block, const uint8_t *from, size_t count,
 {
     uint32_t any_doubt = 0;
     for (size_t i = 0; i < count; i++)
-        classify(block, i, slab_load_bits(from, i, size_of(format)), format);
+        classify(block, i, slab_load(from + i * size_of(format), size_of(format)), format);
     for (size_t i = 0; i < count; i++)
         memcpy(&block->power[i], slab_power_of_ten(-block->exponent[i]), sizeof(slab_power));
     for (size_t i = 0; i < count; i++)
@@ -233,7 +233,7 @@ SLAB_INLINE void find_decimals(floats *block, const uint8_t *from, size_t count,
     }
     for (size_t i = 0; any_doubt && i < count; i++)
         if (block->doubtful[i])
-            settle(block, i, slab_load_bits(from, i, size_of(format)), format);
+            settle(block, i, slab_load(from + i * size_of(format), size_of(format)), format);
 }
 
 SLAB_INLINE void plan_names(floats *block, size_t count, size_t span, const slab_notation *notation,

@@ -77,11 +77,11 @@ SLAB_INLINE bool print_small(slab_printer *printer, const uint8_t *from, size_t 
 {
     uint64_t any = 0;
     for (size_t i = 0; i < count; i++)
-        any |= slab_load_bits(from, i, size);
+        any |= slab_load(from + i * size, size);
     if (any >= (size == 1 && is_signed ? 128 : SMALL_LIMIT))
         return false;
     for (size_t i = 0; i < count; i++) {
-        uint64_t number = slab_load_bits(from, i, size);
+        uint64_t number = slab_load(from + i * size, size);
         memcpy(printer->to, &small[number], sizeof small[0]);
         slab_pass_number(printer, i, printer->to + small[number].length);
     }
@@ -96,7 +96,7 @@ SLAB_INLINE void print_sized(slab_printer *printer, const uint8_t *from, size_t 
     integers block;
     uint64_t any = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = slab_load_bits(from, i, size);
+        uint64_t value = slab_load(from + i * size, size);
         uint64_t negative = (value >> (8 * size - 1)) & is_signed;
         block.negative[i] = (uint32_t)negative;
         block.magnitude[i] = ((value ^ -negative) + negative) & (UINT64_MAX >> (64 - 8 * size));

@@ -27,7 +27,7 @@ static inline const uint8_t *widen(slab_number *number, const uint8_t *from, siz
 static inline uint8_t *put_truth(uint8_t *to, const uint8_t *from, size_t index, size_t size)
 {
     static const char words[2][8] = {"false", "true"};
-    bool value = slab_load_bits(from, index, size) != 0;
+    bool value = slab_load(from + index * size, size) != 0;
     memcpy(to, words[value], sizeof words[0]);
     return to + strlen("false") - value;
 }

@@ -2,7 +2,7 @@
 #ifndef SLAB_ENCODE_PLAIN_H
 #define SLAB_ENCODE_PLAIN_H
 
-#include "encode/printer.h"
+#include "base/bytes.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -16,13 +16,13 @@ typedef uint64_t slab_stretch __attribute__((vector_size(SLAB_STRETCH)));
 SLAB_INLINE slab_stretch slab_load_stretch(const uint8_t *bytes, size_t size)
 {
     if (size >= SLAB_STRETCH)
-        return (slab_stretch){slab_load_bits(bytes, 0, 8), slab_load_bits(bytes + 8, 0, 8)};
+        return (slab_stretch){slab_load(bytes, 8), slab_load(bytes + 8, 8)};
     if (size >= 8)
-        return (slab_stretch){slab_load_bits(bytes, 0, 8),
-                              slab_load_bits(bytes + size - 8, 0, 8) >> 8 >> 8 * (15 - size)};
+        return (slab_stretch){slab_load(bytes, 8),
+                              slab_load(bytes + size - 8, 8) >> 8 >> 8 * (15 - size)};
     if (size >= 4)
-        return (slab_stretch){slab_load_bits(bytes, 0, 4) | slab_load_bits(bytes + size - 4, 0, 4)
-                                                                << 8 * (size - 4)};
+        return (slab_stretch){slab_load(bytes, 4) | slab_load(bytes + size - 4, 4)
+                                                        << 8 * (size - 4)};
     if (size)
         return (slab_stretch){bytes[0] | (uint64_t)bytes[size / 2] << 8 * (size / 2) |
                               (uint64_t)bytes[size - 1] << 8 * (size - 1)};

@@ -8,11 +8,10 @@
 #ifndef SLAB_ENCODE_PRINTER_H
 #define SLAB_ENCODE_PRINTER_H
 
+#include "base/bytes.h"
 #include "base/checked.h"
-#include "base/simd.h"
 #include "encode/number.h"
 
-#define SLAB_INLINE __attribute__((always_inline)) static inline
 #define SLAB_WORD_BASE 100000000
 #define SLAB_ZERO_DIGITS UINT64_C(0x3030303030303030)
 
@@ -102,27 +101,6 @@ SLAB_INLINE uint8_t *slab_put_sign(uint8_t *to, size_t negative)
 {
     *to = '-';
     return to + negative;
-}
-
-/* Element `index` of unsigned numbers of `size` bytes. */
-SLAB_INLINE uint64_t slab_load_bits(const uint8_t *from, size_t index, size_t size)
-{
-    uint16_t two;
-    uint32_t four;
-    uint64_t eight;
-    switch (size) {
-    case 1:
-        return from[index];
-    case 2:
-        memcpy(&two, from + 2 * index, 2);
-        return two;
-    case 4:
-        memcpy(&four, from + 4 * index, 4);
-        return four;
-    default:
-        memcpy(&eight, from + 8 * index, 8);
-        return eight;
-    }
 }
 
 /* Unlike ?:, this never becomes a branch. */

@@ -7,11 +7,11 @@
  *     array     the description of its base
  *     compound  the number of members, and each one's offset and description
  *     other     nothing, as all of its bytes are kept */
+#include "base/bytes.h"
 #include "base/checked.h"
 #include "base/swap.h"
 #include "hdf5/filter/bit_reader.h"
 #include "hdf5/filter/codec.h"
-#include "hdf5/value/bytes.h"
 
 enum { PARAMETER_COUNT, LEFT_ALONE, ELEMENT_COUNT, DESCRIPTION };
 enum { NUMBER = 1, ARRAY, COMPOUND, OTHER };
@@ -42,7 +42,7 @@ static void unpack_number(h5_bit_reader *bits, uint64_t low, uint64_t high, size
     while (high > low) {
         uint64_t word = (high - 1) / 64, start = slab_max(low, 64 * word);
         uint64_t value = h5_read_bits(bits, high - start) << start % 64;
-        h5_store(to + 8 * word, value, slab_min(8, size - 8 * word));
+        slab_store(to + 8 * word, value, slab_min(8, size - 8 * word));
         high = start;
     }
 }

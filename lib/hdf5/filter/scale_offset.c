@@ -4,11 +4,11 @@
  *
  * A chunk is the bits per code (4 bytes), the size of the minimum (1), the minimum (16 reserved),
  * and the codes. */
+#include "base/bytes.h"
 #include "base/checked.h"
 #include "base/swap.h"
 #include "hdf5/filter/bit_reader.h"
 #include "hdf5/filter/codec.h"
-#include "hdf5/value/bytes.h"
 
 #include <math.h>
 
@@ -65,12 +65,13 @@ static inline uint64_t element_of(const coding *how, size_t size, uint64_t code)
     return element.bits;
 }
 
-H5_SPECIALISED void decode_sized(coding how, size_t size, h5_bit_reader bits, uint8_t *to)
+SLAB_INLINE void decode_sized(coding how, size_t size, h5_bit_reader bits, uint8_t *to)
 {
     uint64_t fill_code = how.has_fill ? (UINT64_C(1) << how.bits) - 1 : UINT64_MAX;
     for (size_t i = 0; i < how.count; i++) {
         uint64_t code = h5_read_bits(&bits, how.bits);
-        h5_store(to + i * size, code == fill_code ? how.fill : element_of(&how, size, code), size);
+        slab_store(to + i * size, code == fill_code ? how.fill : element_of(&how, size, code),
+                   size);
     }
 }
 

@@ -1,11 +1,11 @@
 #include "hdf5/filter/transpose.h"
 
+#include "base/bytes.h"
 #include "base/checked.h"
 #include "base/simd.h"
-#include "hdf5/value/bytes.h"
 
-H5_SPECIALISED void gather_bytes(const uint8_t *restrict from, size_t count, size_t element_size,
-                                 size_t first, uint8_t *restrict to)
+SLAB_INLINE void gather_bytes(const uint8_t *restrict from, size_t count, size_t element_size,
+                              size_t first, uint8_t *restrict to)
 {
     for (size_t element = first; element < count; element++)
         for (size_t byte = 0; byte < element_size; byte++)
@@ -55,8 +55,8 @@ void h5_unshuffle_bits_portable(const uint8_t *from, size_t size, size_t first, 
 #define TILE sizeof(__m256i) /* the bytes of each row that are done at once */
 #define MOST_ROWS 8
 
-H5_SPECIALISED SLAB_AVX2 void load_rows(const uint8_t *from, size_t row_size, size_t count,
-                                        __m256i *rows)
+SLAB_INLINE SLAB_AVX2 void load_rows(const uint8_t *from, size_t row_size, size_t count,
+                                     __m256i *rows)
 {
     for (size_t i = 0; i < count; i++)
         rows[i] = _mm256_loadu_si256((const __m256i *)(from + i * row_size));
@@ -64,7 +64,7 @@ H5_SPECIALISED SLAB_AVX2 void load_rows(const uint8_t *from, size_t row_size, si
 
 /* Writes byte 0 of each of 2, 4 or 8 rows, then byte 1, and so on. Each round is a perfect shuffle
  * within 128-bit lanes; the low lanes end up with the first half of the result. */
-H5_SPECIALISED SLAB_AVX2 void store_interleaved(__m256i *rows, size_t count, uint8_t *to)
+SLAB_INLINE SLAB_AVX2 void store_interleaved(__m256i *rows, size_t count, uint8_t *to)
 {
     size_t half = count / 2;
     for (int round = 0; round < __builtin_ctzll(count); round++) {
@@ -85,8 +85,8 @@ H5_SPECIALISED SLAB_AVX2 void store_interleaved(__m256i *rows, size_t count, uin
 }
 
 /* Elements wider than `width` are done in pieces of that width, of which the last may overlap. */
-H5_SPECIALISED SLAB_AVX2 void unshuffle_wide_tile(const uint8_t *from, size_t count,
-                                                  size_t element_size, size_t width, uint8_t *to)
+SLAB_INLINE SLAB_AVX2 void unshuffle_wide_tile(const uint8_t *from, size_t count,
+                                               size_t element_size, size_t width, uint8_t *to)
 {
     for (size_t next = 0; next < element_size; next += width) {
         size_t byte = slab_min(next, element_size - width);
@@ -99,8 +99,8 @@ H5_SPECIALISED SLAB_AVX2 void unshuffle_wide_tile(const uint8_t *from, size_t co
     }
 }
 
-H5_SPECIALISED SLAB_AVX2 void unshuffle_tiles(const uint8_t *from, size_t count,
-                                              size_t element_size, size_t width, uint8_t *to)
+SLAB_INLINE SLAB_AVX2 void unshuffle_tiles(const uint8_t *from, size_t count, size_t element_size,
+                                           size_t width, uint8_t *to)
 {
     for (size_t element = 0; element + TILE <= count; element += TILE) {
         if (element_size == width) {
@@ -128,7 +128,7 @@ SLAB_AVX2 static size_t unshuffle_avx2(const uint8_t *from, size_t count, size_t
 }
 
 /* One round of transpose_square, with a register for each row and a square in each byte. */
-H5_SPECIALISED SLAB_AVX2 void exchange_squares(__m256i *rows, int side, char low_bits)
+SLAB_INLINE SLAB_AVX2 void exchange_squares(__m256i *rows, int side, char low_bits)
 {
     for (int i = 0; i < 8; i++) {
         if (i & side)

@@ -1,6 +1,7 @@
 #include "hdf5/storage/copy.h"
 
 #include "base/checked.h"
+#include "base/simd.h"
 
 void h5_target_dense(const slab_box *box, size_t size, uint8_t *bytes, h5_target *out)
 {
@@ -32,8 +33,8 @@ uint64_t h5_pattern_of_box(const slab_box *box, const uint64_t *dims, size_t siz
 
 /* Once inlined with a constant `width`, each memcpy is a move or two. A run longer than `width`,
  * up to twice that, is covered by a second move that overlaps the first. */
-__attribute__((always_inline)) static inline void move_runs(h5_loop loop, size_t width, size_t size,
-                                                            const uint8_t *from, uint8_t *to)
+SLAB_INLINE void move_runs(h5_loop loop, size_t width, size_t size, const uint8_t *from,
+                           uint8_t *to)
 {
     size_t tail = size - width;
 #pragma GCC unroll 4

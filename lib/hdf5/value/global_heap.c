@@ -3,8 +3,8 @@
  * objects are padded to multiples of 8. Index 0 is the free space at the end. */
 #include "hdf5/value/global_heap.h"
 
+#include "base/bytes.h"
 #include "hdf5/file.h"
-#include "hdf5/value/bytes.h"
 
 #include <stdlib.h>
 
@@ -36,7 +36,7 @@ static void destroy_collection(void *value)
 
 static uint64_t size_in(const slab_file *file, const uint8_t *header)
 {
-    return h5_load(header + SIZE_AT, h5_superblock_of(file)->length_size);
+    return slab_load(header + SIZE_AT, h5_superblock_of(file)->length_size);
 }
 
 /* Stops at an object that overruns the collection, which leaves those before it readable. */
@@ -45,7 +45,7 @@ static slab_status index_objects(const slab_file *file, collection *heap, slab_e
     const uint8_t *bytes = heap->block->bytes;
     size_t end = heap->block->size, capacity = 0;
     for (size_t start = 2 * HEADER_SIZE; start <= end;) {
-        size_t index = h5_load(bytes + start - HEADER_SIZE, 2);
+        size_t index = slab_load(bytes + start - HEADER_SIZE, 2);
         uint64_t size = size_in(file, bytes + start - HEADER_SIZE);
         if (!index || size > end - start)
             break;

@@ -1,7 +1,7 @@
 #include "hdf5/value/number.h"
 
+#include "base/bytes.h"
 #include "base/checked.h"
-#include "hdf5/value/bytes.h"
 
 typedef struct {
     unsigned exponent_bits, mantissa_bits;
@@ -83,8 +83,8 @@ static inline uint64_t stored_word(const slab_stored_type *stored, const uint8_t
 {
     size_t below = 8 * index, size = slab_min(8, stored->size - below);
     if (stored->order == SLAB_LITTLE_ENDIAN)
-        return h5_load(value + below, size);
-    uint64_t word = __builtin_bswap64(h5_load(value + stored->size - below - size, size));
+        return slab_load(value + below, size);
+    uint64_t word = __builtin_bswap64(slab_load(value + stored->size - below - size, size));
     word >>= (64 - 8 * size) % 64;
     if (stored->order == SLAB_VAX_ORDER)
         word = (word & 0x00ff00ff00ff00ff) << 8 | (word >> 8 & 0x00ff00ff00ff00ff);
@@ -206,11 +206,12 @@ void h5_convert_numbers(const slab_type *type, const uint8_t *from, size_t count
     const size_t size = type->size;
     if (type->kind == SLAB_FLOAT)
         for (size_t i = 0; i < count; i++)
-            h5_store(to + i * size, any_float(&stored, from + i * stored.size, type->number), size);
+            slab_store(to + i * size, any_float(&stored, from + i * stored.size, type->number),
+                       size);
     else if (type->number == SLAB_F64)
         for (size_t i = 0; i < count; i++)
-            h5_store(to + i * size, wide_integer(&stored, from + i * stored.size), size);
+            slab_store(to + i * size, wide_integer(&stored, from + i * stored.size), size);
     else
         for (size_t i = 0; i < count; i++)
-            h5_store(to + i * size, narrow_integer(&stored, from + i * stored.size), size);
+            slab_store(to + i * size, narrow_integer(&stored, from + i * stored.size), size);
 }

@@ -1,9 +1,10 @@
 #include "hdf5/value/plan.h"
 
+#include "base/bytes.h"
 #include "base/checked.h"
 #include "base/simd.h"
 #include "base/swap.h"
-#include "hdf5/value/bytes.h"
+#include "hdf5/value/column.h"
 #include "hdf5/value/number.h"
 
 /* Elements are converted a step at a time, in tiles that stay in the first-level cache. */
@@ -173,7 +174,7 @@ static void look_up(const uint8_t *table, size_t size, const uint8_t *from, size
                     uint8_t *to)
 {
     for (size_t i = 0; i < count; i++)
-        h5_store(to + i * size, h5_load(table + from[i] * size, size), size);
+        slab_store(to + i * size, slab_load(table + from[i] * size, size), size);
 }
 
 static size_t length_without_spaces(const uint8_t *text, size_t size)
@@ -225,10 +226,10 @@ void h5_step_run(const h5_step *step, const uint8_t *from, size_t count, uint8_t
 static void move_column(h5_column c, size_t at, size_t size, bool swap)
 {
     for (size_t row = 0; row < c.count; row++) {
-        uint64_t value = h5_load(c.from + row * c.from_stride + at, size);
+        uint64_t value = slab_load(c.from + row * c.from_stride + at, size);
         if (swap)
             value = __builtin_bswap64(value) >> (64 - 8 * size);
-        h5_store(c.to + row * c.to_stride + at, value, size);
+        slab_store(c.to + row * c.to_stride + at, value, size);
     }
 }
 

@@ -1,7 +1,8 @@
 #include "hdf5/value/recast.h"
 
+#include "base/bytes.h"
 #include "base/checked.h"
-#include "hdf5/value/bytes.h"
+#include "hdf5/value/column.h"
 #include "hdf5/value/number.h"
 
 #include <assert.h>
@@ -105,7 +106,8 @@ static uint64_t nearest(const slab_type *type, bool negative, uint64_t magnitude
 static uint64_t from_integer(const slab_type *from_type, const uint8_t *from,
                              const slab_type *to_type)
 {
-    uint64_t bits = h5_load(from, from_type->size), top = UINT64_C(1) << (8 * from_type->size - 1);
+    uint64_t bits = slab_load(from, from_type->size), top = UINT64_C(1)
+                                                            << (8 * from_type->size - 1);
     bool negative = slab_number_is_signed(from_type->number) && bits & top;
     return nearest(to_type, negative, negative ? 2 * top - bits : bits);
 }
@@ -140,9 +142,9 @@ static uint64_t from_float(const slab_type *from_type, const uint8_t *from,
 {
     double value = load_float(from_type->number, from);
     if (to_type->number == SLAB_F64)
-        return h5_load((const uint8_t *)&value, sizeof(double));
+        return slab_load((const uint8_t *)&value, sizeof(double));
     if (to_type->number == SLAB_F32)
-        return h5_load((const uint8_t *)&(float){(float)value}, sizeof(float));
+        return slab_load((const uint8_t *)&(float){(float)value}, sizeof(float));
     if (to_type->number == SLAB_F16)
         return nearest_half(value);
     double magnitude = isnan(value) ? 0 : fabs(value);
@@ -153,21 +155,22 @@ static void recast_numbers(const slab_type *from_type, const slab_type *to_type,
 {
     assert(from_type->size && to_type->size);
     for (; c.count--; c.from += c.from_stride, c.to += c.to_stride)
-        h5_store(c.to,
-                 slab_number_is_float(from_type->number) ? from_float(from_type, c.from, to_type)
-                                                         : from_integer(from_type, c.from, to_type),
-                 to_type->size);
+        slab_store(c.to,
+                   slab_number_is_float(from_type->number)
+                       ? from_float(from_type, c.from, to_type)
+                       : from_integer(from_type, c.from, to_type),
+                   to_type->size);
 }
 
 /* A value whose name the other enum lacks becomes all ones. */
 static uint64_t relabel(const slab_type *from_type, uint64_t value, const slab_type *to_type)
 {
     for (size_t i = 0; i < from_type->count; i++) {
-        if (h5_load(from_type->labels[i].value, from_type->size) != value)
+        if (slab_load(from_type->labels[i].value, from_type->size) != value)
             continue;
         for (size_t j = 0; j < to_type->count; j++)
             if (strcmp(to_type->labels[j].name, from_type->labels[i].name) == 0)
-                return h5_load(to_type->labels[j].value, to_type->size);
+                return slab_load(to_type->labels[j].value, to_type->size);
         break;
     }
     return UINT64_MAX;
@@ -195,11 +198,11 @@ __attribute__((noinline)) static void relabel_all(const slab_type *from_type,
     for (size_t i = 0; i < (size_t)1 << bits; i++)
         memo[i] = zero;
     for (; c.count--; c.from += c.from_stride, c.to += c.to_stride) {
-        uint64_t value = h5_load(c.from, from_type->size);
+        uint64_t value = slab_load(c.from, from_type->size);
         struct answer *known = &memo[memo_slot(value, bits)];
         if (known->from != value)
             *known = (struct answer){value, relabel(from_type, value, to_type)};
-        h5_store(c.to, known->to, to_type->size);
+        slab_store(c.to, known->to, to_type->size);
     }
 }
 

@@ -2,7 +2,7 @@
  * is its number of elements (4 bytes) and the id of the global heap object that holds them. */
 #include "hdf5/value/datatype.h"
 
-#include "hdf5/value/bytes.h"
+#include "base/bytes.h"
 #include "hdf5/value/plan.h"
 #include "hdf5/value/reference.h"
 #include "slab/effort.h"
@@ -79,9 +79,9 @@ static inline slab_status fetch(converter *c, const uint8_t *stored, size_t stor
 {
     const slab_file *file = c->heap.file;
     const h5_superblock *superblock = h5_superblock_of(file);
-    uint64_t count = h5_load(stored, COUNT_SIZE);
-    uint64_t address = h5_load(stored + COUNT_SIZE, superblock->offset_size);
-    uint32_t index = (uint32_t)h5_load(stored + COUNT_SIZE + superblock->offset_size, 4);
+    uint64_t count = slab_load(stored, COUNT_SIZE);
+    uint64_t address = slab_load(stored + COUNT_SIZE, superblock->offset_size);
+    uint32_t index = (uint32_t)slab_load(stored + COUNT_SIZE + superblock->offset_size, 4);
     *out = (contents){.bytes = stored, .count = address ? count : 0};
     if (!out->count)
         return admit(c, COUNT_SIZE, err);
@@ -108,7 +108,7 @@ static inline slab_status append_counted(converter *c, const uint8_t *bytes, siz
     bool share = size >= WORTH_SHARING;
     uint8_t *to;
     SLAB_TRY(extend(c->into, share ? COUNT_SIZE : COUNT_SIZE + size, &to, err));
-    h5_store(to, size, COUNT_SIZE);
+    slab_store(to, size, COUNT_SIZE);
     if (share)
         slab_chain_share(c->into, h5_heap_owner(&c->heap), bytes, size);
     else
@@ -138,7 +138,7 @@ static slab_status append_sequence(converter *c, const h5_plan *inner, const uin
     const void *owner = slab_retain(h5_heap_owner(&c->heap));
     slab_status status = append(c, inner, elements.bytes, elements.count, err);
     slab_release(owner);
-    h5_store(count, c->into->length - start, COUNT_SIZE);
+    slab_store(count, c->into->length - start, COUNT_SIZE);
     return status;
 }
 
@@ -150,12 +150,12 @@ static slab_status append_reference(converter *c, const slab_type *type, const u
     SLAB_TRY(extend(c->into, COUNT_SIZE, &count, err));
     uint64_t start = c->into->length;
     SLAB_TRY(h5_reference_write(&c->resolver, type, stored, c->into, err));
-    h5_store(count, c->into->length - start, COUNT_SIZE);
+    slab_store(count, c->into->length - start, COUNT_SIZE);
     return admit(c, 0, err);
 }
 
-H5_SPECIALISED slab_status append_step(converter *c, const h5_step *step, const uint8_t *from,
-                                       slab_error *err)
+SLAB_INLINE slab_status append_step(converter *c, const h5_step *step, const uint8_t *from,
+                                    slab_error *err)
 {
     if (step->size) {
         uint8_t *to;

@@ -1,9 +1,9 @@
 /* The vector kernels against their portable twins, or against their definitions. */
+#include "base/bytes.h"
 #include "base/checked.h"
 #include "base/swap.h"
 #include "hdf5/filter/codec.h"
 #include "hdf5/filter/transpose.h"
-#include "hdf5/value/bytes.h"
 #include "hdf5/value/number.h"
 #include "support.h"
 
@@ -96,12 +96,12 @@ static void rounding_matches_the_processor(void **state)
         uint64_t significand = test_random(&seed) << test_below(&seed, 48);
         double wide = (double)significand;
         assert_int_equal(h5_nearest_float(SLAB_F64, false, significand, 0),
-                         h5_load((uint8_t *)&wide, sizeof wide));
+                         slab_load((uint8_t *)&wide, sizeof wide));
         significand >>= 11;
         int exponent = (int)test_below(&seed, 300) - 215;
         float narrow = (float)-ldexp((double)significand, exponent);
         assert_int_equal(h5_nearest_float(SLAB_F32, true, significand, exponent),
-                         h5_load((uint8_t *)&narrow, sizeof narrow));
+                         slab_load((uint8_t *)&narrow, sizeof narrow));
     }
 }
 
