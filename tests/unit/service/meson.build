@@ -1,0 +1,2 @@
+tests = ['rush']
+linked = [service]
