@@ -301,6 +301,31 @@ static void runs_end_where_they_should(void **state)
     }
 }
 
+/* Their names come from another place than the digits around them, at every place of a block. */
+static void scattered_names_are_right(void **state)
+{
+    (void)state;
+    const double values[] = {NAN, -NAN, INFINITY, -INFINITY, -1.5, 0x1p-20, 0};
+    const char *texts[] = {
+        "null", "null", "\"Infinity\"", "\"-Infinity\"", "-1.5", "9.5367431640625e-7", "0.0"};
+    uint64_t seed = 4;
+    double doubles[GROUP];
+    float singles[GROUP];
+    slab_chain wide = {0}, narrow = {0}, out = {0};
+    for (size_t i = 0; i < GROUP; i++) {
+        size_t which = test_below(&seed, SLAB_COUNT_OF(values));
+        singles[i] = (float)(doubles[i] = values[which]);
+        slab_chain_printf(&wide, "%s%s", i ? "," : "", texts[which]);
+        slab_chain_printf(&narrow, "%s%s", i ? "," : "",
+                          values[which] == 0x1p-20 ? "9.536743e-7" : texts[which]);
+    }
+    assert_string_equal(print_all(&out, SLAB_F64, doubles, GROUP), test_text(&wide));
+    assert_string_equal(print_all(&out, SLAB_F32, singles, GROUP), test_text(&narrow));
+    slab_chain_clear(&wide);
+    slab_chain_clear(&narrow);
+    slab_chain_clear(&out);
+}
+
 int main(int count, char **arguments)
 {
     exhaustive = count > 1 && strcmp(arguments[1], "all") == 0;
@@ -310,10 +335,15 @@ int main(int count, char **arguments)
         powers[exponent - LEAST_EXPONENT] = strtold(text, NULL);
     }
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(floats_look_like_floats), cmocka_unit_test(floats_around_powers_are_right),
-        cmocka_unit_test(integers_are_exact),      cmocka_unit_test(one_at_a_time_gives_the_same),
-        cmocka_unit_test(seeded_float64_is_right), cmocka_unit_test(every_float16_is_right),
-        cmocka_unit_test(float32_is_right),        cmocka_unit_test(runs_end_where_they_should),
+        cmocka_unit_test(floats_look_like_floats),
+        cmocka_unit_test(floats_around_powers_are_right),
+        cmocka_unit_test(integers_are_exact),
+        cmocka_unit_test(one_at_a_time_gives_the_same),
+        cmocka_unit_test(seeded_float64_is_right),
+        cmocka_unit_test(every_float16_is_right),
+        cmocka_unit_test(float32_is_right),
+        cmocka_unit_test(runs_end_where_they_should),
+        cmocka_unit_test(scattered_names_are_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
