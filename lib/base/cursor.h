@@ -3,6 +3,7 @@
 #ifndef SLAB_BASE_CURSOR_H
 #define SLAB_BASE_CURSOR_H
 
+#include "base/bytes.h"
 #include "slab/error.h"
 
 #include <string.h>
@@ -47,11 +48,9 @@ static inline const uint8_t *slab_cursor_take(slab_cursor *c, uint64_t size)
 /* Little-endian, of up to 8 bytes. */
 static inline uint64_t slab_cursor_uint(slab_cursor *c, size_t width)
 {
-    uint64_t value = 0;
-    const uint8_t *bytes = slab_cursor_take(c, width <= sizeof value ? width : UINT64_MAX);
-    if (bytes && width <= sizeof value)
-        memcpy(&value, bytes, width);
-    return value;
+    bool fits = width <= sizeof(uint64_t);
+    const uint8_t *bytes = slab_cursor_take(c, fits ? width : UINT64_MAX);
+    return bytes && fits ? slab_load(bytes, width) : 0;
 }
 
 static inline uint64_t slab_cursor_big_endian(slab_cursor *c, size_t width)

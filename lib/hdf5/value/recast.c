@@ -106,8 +106,8 @@ static uint64_t nearest(const slab_type *type, bool negative, uint64_t magnitude
 static uint64_t from_integer(const slab_type *from_type, const uint8_t *from,
                              const slab_type *to_type)
 {
-    uint64_t bits = slab_load(from, from_type->size), top = UINT64_C(1)
-                                                            << (8 * from_type->size - 1);
+    uint64_t bits = slab_load(from, from_type->size);
+    uint64_t top = UINT64_C(1) << (8 * from_type->size - 1);
     bool negative = slab_number_is_signed(from_type->number) && bits & top;
     return nearest(to_type, negative, negative ? 2 * top - bits : bits);
 }
