@@ -8,7 +8,7 @@
 enum {
     SLAB_NUMBER_BLOCK = 64,   /* numbers that are worked on together */
     SLAB_LONGEST_NUMBER = 27, /* -1.2345678901234567e-308 and a row break */
-    SLAB_NUMBER_COPY = 32,    /* how far a copy may reach past the end of its number */
+    SLAB_NUMBER_COPY = 32,    /* how far a copy may reach past the end of the longest */
 };
 
 typedef struct {

@@ -113,10 +113,16 @@ bool http_exchange_is_deserted(http_exchange *exchange, short events, uint64_t n
     return now > exchange->last_sent + DOUBT_NANOSECONDS;
 }
 
+static void set_working(http_exchange *exchange, bool working)
+{
+    exchange->working = working;
+    exchange->loop->server->working += working ? 1 : -1;
+}
+
 static void start_job(http_exchange *exchange, slab_pool *pool, void (*work)(void *),
                       void (*finish)(void *))
 {
-    exchange->working = true;
+    set_working(exchange, true);
     exchange->pool = pool;
     exchange->job =
         (http_job){.work = work, .finish = finish, .context = exchange, .loop = exchange->loop};
@@ -143,7 +149,7 @@ static void attempt_on_worker(void *context)
 static void finish_attempt(void *context)
 {
     http_exchange *exchange = context;
-    exchange->working = false;
+    set_working(exchange, false);
     if (exchange->phase == HTTP_DEFERRED && !exchange->abandoned && renew_session(exchange))
         start_job(exchange, exchange->loop->server->slow, attempt_on_worker, finish_attempt);
     else
@@ -235,7 +241,7 @@ static void produce_on_worker(void *context)
 static void finish_piece(void *context)
 {
     http_exchange *exchange = context;
-    exchange->working = false;
+    set_working(exchange, false);
     if (exchange->awaits_turn)
         exchange->turn_began = slab_now();
     exchange->awaits_turn = exchange->hungry;

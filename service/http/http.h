@@ -33,7 +33,8 @@ struct http_server {
     bool loopback;
     char url[1024];
     atomic_bool draining, aborting;
-    atomic_uint connections, roomy_connections, waiters, starved, jobs;
+    atomic_uint connections, roomy_connections, waiters, starved;
+    atomic_uint working;                          /* exchanges */
     _Atomic uint64_t piece_bytes, document_bytes; /* in replies that wait for their sockets */
     unsigned loop_count;
     http_loop *loops;
@@ -74,6 +75,7 @@ struct http_loop {
     unsigned open[HTTP_TIERS]; /* connections in each */
     atomic_uint connections;   /* those, and the ones in the mailbox */
     atomic_uint active;        /* requests being answered */
+    unsigned jobs;
     uint64_t next_tick, next_relief;
     http_rush rush;
     http_exchanges suspended, starved, holders;

@@ -45,7 +45,7 @@ static void run_job(void *context)
 
 void http_job_submit(http_job *job, slab_pool *pool)
 {
-    job->loop->server->jobs++;
+    job->loop->jobs++;
     job->task = (slab_task){.run = run_job, .context = job};
     slab_pool_submit(pool, &job->task);
 }
@@ -58,7 +58,7 @@ static void empty_mailbox(http_loop *loop)
     pthread_mutex_unlock(&loop->lock);
     for (http_job *next; job; job = next) {
         next = STAILQ_NEXT(job, in_mailbox);
-        loop->server->jobs -= job->work != NULL;
+        loop->jobs -= job->work != NULL;
         job->finish(job->context);
     }
 }
@@ -195,7 +195,7 @@ static void *run(void *context)
     for (;;) {
         bool last_chance = loop->server->aborting;
         turn(loop);
-        if (last_chance && !loop->server->jobs && TAILQ_EMPTY(&loop->suspended) &&
+        if (last_chance && !loop->jobs && TAILQ_EMPTY(&loop->suspended) &&
             LIST_EMPTY(&loop->vigils))
             return NULL;
         uint64_t began = slab_now();

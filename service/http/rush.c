@@ -2,8 +2,8 @@
  *
  * A thread that wakes takes its core from whatever runs there. In a rush that tends to be the proxy
  * or client that woke it, which then cannot feed the other loops. Under SCHED_BATCH the loop waits
- * until the core is free. Behind a computation that takes milliseconds, so one long wait ends the
- * rush, and so does a busy worker. */
+ * until the core is free. Behind a computation, that wait takes milliseconds. So one long wait ends
+ * the rush, and so does any request that is in a pool. */
 #include "http/http.h"
 
 #include <sched.h>
@@ -11,7 +11,7 @@
 #define LONGEST_WAIT MILLISECONDS(1)
 #define LEAD_IN MILLISECONDS(30)
 
-/* On Linux this changes one thread. Any other policy is the operator's choice, and stays. */
+/* On Linux this changes one thread. A server that was started under another policy keeps it. */
 static bool change_policy(int from, int to)
 {
     return sched_getscheduler(0) == from &&
@@ -21,7 +21,7 @@ static bool change_policy(int from, int to)
 void http_rush_note_wait(http_loop *loop, uint64_t began, uint64_t ended)
 {
     http_rush *rush = &loop->rush;
-    if (ended - began > LONGEST_WAIT || loop->server->jobs) {
+    if (ended - began > LONGEST_WAIT || loop->server->working) {
         if (rush->batched)
             change_policy(SCHED_BATCH, SCHED_OTHER);
         *rush = (http_rush){.due = ended + LEAD_IN};

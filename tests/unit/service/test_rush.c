@@ -47,10 +47,10 @@ static void a_loop_stays_ahead_of_busy_workers(void **state)
     (void)state;
     start_idle(SCHED_OTHER);
     assert_int_equal(wait_often(1000, 100), SCHED_BATCH);
-    server.jobs++;
+    server.working++;
     assert_int_equal(wait_often(1, 100), SCHED_OTHER);
     assert_int_equal(wait_often(1000, 100), SCHED_OTHER);
-    server.jobs--;
+    server.working--;
 }
 
 static void the_policy_of_the_operator_stays(void **state)
