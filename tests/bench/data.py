@@ -169,6 +169,13 @@ def unusual(file: Any, rng: Any) -> None:
 
 
 @hdf5
+def gaps(file: Any, rng: Any) -> None:
+    values = rng.standard_normal((10000, 300))
+    for percent in (50, 90):
+        file[str(percent)] = np.where(100 * rng.random(values.shape) < percent, np.nan, values)
+
+
+@hdf5
 def tables(file: Any, rng: Any) -> None:
     count = 200_000
     words = [f"sample {index} " + "x" * rng.integers(30) for index in range(count)]

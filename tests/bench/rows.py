@@ -139,6 +139,8 @@ WIDE = [
     *(Row(name, f"90,000 {title} as JSON", [f"unusual.h5:{name}"], VALUES, "json")
       for name, title in [("masked", "float64, half of them NaN,"), ("faint", "float64 near 1e-20"),
                           ("booleans", "booleans")]),
+    *(Row(f"gaps{percent}", f"90,000 float64, {percent}% NaN at random, as JSON",
+          [f"gaps.h5:{percent}"], [span(300, 10000)], "json") for percent in (50, 90)),
     Row("sequences", "2,000 sequences", ["tables.h5:sequences"], [span(2000, 50_000)], "json"),
     Row("wide-rows", "200 rows of 200 members", ["tables.h5:wide"], [span(200, 10000)], "json"),
     Row("references", "500 references", ["tables.h5:references"], [span(500, 50_000)], "json", 1,
