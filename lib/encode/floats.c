@@ -314,11 +314,10 @@ void slab_print_floats(slab_printer *printer, slab_number number, const uint8_t 
 uint8_t *slab_print_float(uint8_t *to, slab_number number, const uint8_t *from,
                           const slab_notation *notation)
 {
-    uint8_t *end;
-    slab_printer printer = {.to = to, .left = UINT64_MAX, .notation = notation, .ends = &end};
+    slab_printer printer = {.to = to, .left = UINT64_MAX, .notation = notation};
     if (number == SLAB_F32)
         print(&printer, from, 1, SLAB_BINARY32);
     else
         print(&printer, from, 1, SLAB_BINARY64);
-    return end;
+    return printer.end;
 }

@@ -139,7 +139,7 @@ void slab_print_integers(slab_printer *printer, slab_number number, const uint8_
 
 uint8_t *slab_print_integer(uint8_t *to, slab_number number, const uint8_t *from)
 {
-    uint8_t *end;
-    print(&(slab_printer){.to = to, .left = UINT64_MAX, .ends = &end}, number, from, 1);
-    return end;
+    slab_printer printer = {.to = to, .left = UINT64_MAX};
+    print(&printer, number, from, 1);
+    return printer.end;
 }

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "encode/printer.h"
+#include "encode/thin.h"
 
 typedef struct {
     double doubles[SLAB_NUMBER_BLOCK];
@@ -52,7 +53,7 @@ void slab_print_number(slab_chain *out, slab_number number, const uint8_t *from,
         slab_chain_commit(out, (size_t)(put_number(start, number, from, notation) - start));
 }
 
-/* These two take a copy of the printer, which the output cannot alias. */
+/* This and print_thinned take a copy of the printer, which the output cannot alias. */
 static slab_printer print_truths(slab_printer printer, const uint8_t *from, size_t count,
                                  size_t size)
 {
@@ -61,27 +62,12 @@ static slab_printer print_truths(slab_printer printer, const uint8_t *from, size
     return printer;
 }
 
-/* Zeros, fill values and masks come in long runs. */
-static slab_printer print_repeats(slab_printer printer, slab_number number, const uint8_t *from,
-                                  size_t count)
+static void print_each(slab_printer *printer, slab_number number, const uint8_t *from, size_t count)
 {
-    uint8_t text[SLAB_LONGEST_NUMBER + SLAB_NUMBER_COPY];
-    ptrdiff_t length = put_number(text, number, from, printer.notation) - text;
-    for (size_t i = 0; i < count; i++) {
-        memcpy(printer.to, text, SLAB_NUMBER_COPY);
-        slab_end_number(&printer, i, printer.to + length);
-    }
-    return printer;
-}
-
-static void print_block(slab_printer *printer, slab_number number, const uint8_t *from,
-                        size_t count)
-{
-    size_t size = slab_number_size(number);
-    if (memcmp(from, from + size, (count - 1) * size) == 0) {
-        *printer = print_repeats(*printer, number, from, count);
+    if (count == 1) {
+        slab_end_number(printer, 0, put_number(printer->to, number, from, printer->notation));
     } else if (printer->notation->truth) {
-        *printer = print_truths(*printer, from, count, size);
+        *printer = print_truths(*printer, from, count, slab_number_size(number));
     } else if (!slab_number_is_float(number)) {
         slab_print_integers(printer, number, from, count);
     } else {
@@ -91,15 +77,47 @@ static void print_block(slab_printer *printer, slab_number number, const uint8_t
     }
 }
 
+static slab_printer printer_of_numerals(slab_numerals *out, const slab_notation *notation)
+{
+    out->ends[0] = out->text;
+    return (slab_printer){
+        .to = out->text + 1, .left = UINT64_MAX, .notation = notation, .ends = out->ends + 1};
+}
+
+static slab_printer print_thinned(slab_printer printer, slab_number number,
+                                  const slab_thinned *block, size_t count)
+{
+    slab_numerals texts;
+    slab_printer inner = printer_of_numerals(&texts, printer.notation);
+    print_each(&inner, number, block->values, block->count);
+    uint64_t rare = block->rare;
+    for (size_t i = 0, passed = 0; i < count; i++, rare >>= 1) {
+        passed += rare & 1;
+        uint8_t *const *ends = texts.ends + (passed & -(rare & 1));
+        ptrdiff_t length = ends[1] - ends[0] - 1;
+        memcpy(printer.to, ends[0] + 1, SLAB_NUMBER_COPY); /* with its comma */
+        slab_pass_number(&printer, i, printer.to + length);
+    }
+    return printer;
+}
+
+static void print_block(slab_printer *printer, slab_number number, const uint8_t *from,
+                        size_t count)
+{
+    slab_thinned thinned;
+    if (slab_thin(number, from, count, &thinned))
+        *printer = print_thinned(*printer, number, &thinned, count);
+    else
+        print_each(printer, number, from, count);
+}
+
 void slab_print_numbers(slab_chain *out, slab_number number, const uint8_t *from, size_t count,
                         uint64_t column, uint64_t width, const slab_notation *notation)
 {
-    uint8_t *ends[SLAB_NUMBER_BLOCK];
     slab_printer printer = {.left = width - column,
                             .width = width,
                             .break_size = strlen(notation->row_break),
-                            .notation = notation,
-                            .ends = ends};
+                            .notation = notation};
     size_t size = slab_number_size(number);
     for (size_t done = 0; done < count;) {
         size_t taken = slab_min(SLAB_NUMBER_BLOCK, count - done);
@@ -109,15 +127,13 @@ void slab_print_numbers(slab_chain *out, slab_number number, const uint8_t *from
         printer.to = start;
         print_block(&printer, number, from + done * size, taken);
         done += taken;
-        slab_chain_commit(out, (size_t)((done < count ? printer.to : ends[taken - 1]) - start));
+        slab_chain_commit(out, (size_t)((done < count ? printer.to : printer.end) - start));
     }
 }
 
 void slab_print_numerals(slab_numerals *out, slab_number number, const uint8_t *from, size_t count,
                          const slab_notation *notation)
 {
-    out->ends[0] = out->text;
-    slab_printer printer = {
-        .to = out->text + 1, .left = UINT64_MAX, .notation = notation, .ends = out->ends + 1};
+    slab_printer printer = printer_of_numerals(out, notation);
     print_block(&printer, number, from, count);
 }

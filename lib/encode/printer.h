@@ -19,10 +19,13 @@ enum { SLAB_MOST_WORDS = 3 * SLAB_NUMBER_BLOCK + 1 + SLAB_NUMBER_COPY / 8 };
 
 typedef struct {
     uint8_t *to;
+    uint8_t *end;         /* of the last number, before its separator */
     uint64_t left, width; /* numbers that this row still takes, and that a whole row does */
     size_t break_size;
     const slab_notation *notation;
-    uint8_t **ends; /* receives where each number of the block ends */
+    /* Receives where each number of the block ends, or is NULL: stores to a second place keep the
+     * processor from merging those of the text. */
+    uint8_t **ends;
 } slab_printer;
 
 /* Up to SLAB_NUMBER_BLOCK numbers, each followed by its separator. Floats have 4 or 8 bytes. */
@@ -38,7 +41,9 @@ uint8_t *slab_print_float(uint8_t *to, slab_number number, const uint8_t *from,
 /* A number ends here, and has a comma after it. */
 SLAB_INLINE void slab_pass_number(slab_printer *printer, size_t index, uint8_t *end)
 {
-    printer->ends[index] = end;
+    if (printer->ends)
+        printer->ends[index] = end;
+    printer->end = end;
     printer->to = end + 1;
     if (__builtin_expect(--printer->left == 0, false)) {
         memcpy(end, printer->notation->row_break, sizeof printer->notation->row_break);

@@ -326,6 +326,43 @@ static void scattered_names_are_right(void **state)
     slab_chain_clear(&out);
 }
 
+/* From none of a block to all of it, with the others anywhere, and in rows or as numerals. */
+static void a_common_value_changes_nothing(void **state)
+{
+    (void)state;
+    enum { COUNT = 3 * SLAB_NUMBER_BLOCK + 5, WIDTH = 50 };
+    const double commons[] = {NAN, -INFINITY, 0, -9999, -1.2345678901234567e-30};
+    uint64_t seed = 5;
+    for (size_t round = 0; round < 2000; round++) {
+        slab_number number = round % 2 ? SLAB_F32 : SLAB_F64;
+        size_t size = slab_number_size(number), percent = test_below(&seed, 101);
+        uint8_t values[COUNT * sizeof(double)];
+        slab_chain expected = {0}, out = {0};
+        for (size_t i = 0; i < COUNT; i++) {
+            double wide = commons[round % SLAB_COUNT_OF(commons)];
+            float narrow = (float)wide;
+            uint64_t other = test_random(&seed);
+            const void *common = number == SLAB_F32 ? (void *)&narrow : (void *)&wide;
+            memcpy(values + i * size, test_below(&seed, 100) < percent ? common : &other, size);
+            slab_chain_text(&expected, i == 0 ? "" : i % WIDTH ? "," : "],[");
+            slab_print_number(&expected, number, values + i * size, &slab_json_notation);
+        }
+        slab_print_numbers(&out, number, values, COUNT, 0, WIDTH, &slab_json_notation);
+        assert_string_equal(test_text(&out), test_text(&expected));
+
+        slab_numerals numerals;
+        slab_print_numerals(&numerals, number, values, SLAB_NUMBER_BLOCK, &slab_json_notation);
+        for (size_t i = 0; i < SLAB_NUMBER_BLOCK; i++) {
+            slab_chain_clear(&out);
+            slab_print_number(&out, number, values + i * size, &slab_json_notation);
+            assert_int_equal(numerals.ends[i + 1] - numerals.ends[i] - 1, out.length);
+            assert_memory_equal(numerals.ends[i] + 1, slab_chain_flatten(&out), out.length);
+        }
+        slab_chain_clear(&expected);
+        slab_chain_clear(&out);
+    }
+}
+
 int main(int count, char **arguments)
 {
     exhaustive = count > 1 && strcmp(arguments[1], "all") == 0;
@@ -344,6 +381,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(float32_is_right),
         cmocka_unit_test(runs_end_where_they_should),
         cmocka_unit_test(scattered_names_are_right),
+        cmocka_unit_test(a_common_value_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
