@@ -89,19 +89,23 @@ test_build() {
     return "$status"
 }
 
-# Puts the tools of tests/environment.yml first on PATH, installing them from conda-forge if need
-# be. SLAB_PYTHON_ENV names an environment that has them already.
+# need_conda_environment PREFIX FILE [OTHERWISE]: installs what FILE lists from conda-forge, unless
+# PREFIX has it. OTHERWISE tells a user without micromamba what else would do.
+need_conda_environment() {
+    ! cmp -s "$2" "$1/environment.yml" || return 0
+    command -v micromamba >/dev/null || fail "this needs micromamba on PATH${3:+, or $3}"
+    echo "Installing ${2#"$top"/} into $1" >&2
+    rm -rf "$1"
+    micromamba create --yes --quiet --prefix "$1" --file "$2" >&2
+    cp "$2" "$1/environment.yml"
+}
+
+# Puts the tools of tests/environment.yml first on PATH. SLAB_PYTHON_ENV names an environment that
+# has them already.
 use_python_environment() {
-    local prefix=${SLAB_PYTHON_ENV:-$top/build-python} wanted=$top/tests/environment.yml
-    if [[ -z ${SLAB_PYTHON_ENV:-} ]] && ! cmp -s "$wanted" "$prefix/environment.yml"; then
-        command -v micromamba >/dev/null ||
-            fail "this needs micromamba on PATH, or SLAB_PYTHON_ENV set to a conda environment" \
-                "with the packages in tests/environment.yml"
-        echo "Installing tests/environment.yml into $prefix" >&2
-        rm -rf "$prefix"
-        micromamba create --yes --quiet --prefix "$prefix" --file "$wanted" >&2
-        cp "$wanted" "$prefix/environment.yml"
-    fi
+    local prefix=${SLAB_PYTHON_ENV:-$top/build-python}
+    [[ -n ${SLAB_PYTHON_ENV:-} ]] || need_conda_environment "$prefix" "$top/tests/environment.yml" \
+        "SLAB_PYTHON_ENV set to a conda environment with the packages in tests/environment.yml"
     [[ -x $prefix/bin/python ]] || fail "there is no $prefix/bin/python"
     export PATH=$prefix/bin:$PATH
 }

@@ -72,9 +72,10 @@ struct http_loop {
     pthread_t thread;
     int wake; /* an eventfd */
     struct MHD_Daemon *daemons[HTTP_TIERS];
-    unsigned open[HTTP_TIERS]; /* connections in each */
-    atomic_uint connections;   /* those, and the ones in the mailbox */
-    atomic_uint active;        /* requests being answered */
+    unsigned open[HTTP_TIERS];     /* connections in each */
+    unsigned arriving[HTTP_TIERS]; /* added in this turn, and not yet open */
+    atomic_uint connections;       /* both, and the ones in the mailbox */
+    atomic_uint active;            /* requests being answered */
     unsigned jobs;
     uint64_t next_tick, next_relief;
     http_rush rush;

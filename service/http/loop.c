@@ -80,6 +80,7 @@ static void notice_connection(void *context, struct MHD_Connection *connection, 
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_DAEMON)->daemon;
     http_tier tier = daemon == loop->daemons[HTTP_ROOMY] ? HTTP_ROOMY : HTTP_LEAN;
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        loop->arriving[tier]--;
         loop->open[tier]++;
     } else {
         loop->open[tier]--;
@@ -98,9 +99,9 @@ static void finish_adoption(void *context)
 {
     adoption *new = context;
     http_loop *loop = new->job.loop;
-    if (MHD_add_connection(loop->daemons[new->tier], new->socket, (struct sockaddr *)&new->peer,
-                           sizeof(struct sockaddr_in6)) != MHD_YES)
-        count_closed(loop, new->tier);
+    loop->arriving[new->tier]++;
+    MHD_add_connection(loop->daemons[new->tier], new->socket, (struct sockaddr *)&new->peer,
+                       sizeof(struct sockaddr_in6));
     free(new);
 }
 
@@ -177,6 +178,16 @@ static void wait_for_events(http_loop *loop)
         eventfd_read(loop->wake, &ignored);
 }
 
+/* From version 1.0, the library starts an added connection only when it next runs. If it cannot, it
+ * closes the socket without a word. */
+static void run_daemon(http_loop *loop, http_tier tier)
+{
+    if (loop->open[tier] || loop->arriving[tier])
+        MHD_run(loop->daemons[tier]);
+    for (; loop->arriving[tier]; loop->arriving[tier]--)
+        count_closed(loop, tier);
+}
+
 static void turn(http_loop *loop)
 {
     empty_mailbox(loop);
@@ -184,8 +195,7 @@ static void turn(http_loop *loop)
         tick(loop);
     http_guards_check(loop);
     for (int tier = 0; tier < HTTP_TIERS; tier++)
-        if (loop->open[tier])
-            MHD_run(loop->daemons[tier]);
+        run_daemon(loop, tier);
 }
 
 /* The library aborts the process if it is stopped with a connection suspended. */
@@ -204,6 +214,13 @@ static void *run(void *context)
     }
 }
 
+/* We parse the raw target. Newer versions would refuse %00 themselves, in HTML. */
+static size_t leave_escaped(void *context, struct MHD_Connection *connection, char *text)
+{
+    (void)context, (void)connection;
+    return strlen(text);
+}
+
 static struct MHD_Daemon *start_daemon(http_loop *loop, size_t connection_bytes)
 {
     static const struct MHD_OptionItem none[] = {{.option = MHD_OPTION_END}};
@@ -213,6 +230,7 @@ static struct MHD_Daemon *start_daemon(http_loop *loop, size_t connection_bytes)
     /* clang-format off */
     return MHD_start_daemon(flags, 0, NULL, NULL, http_exchange_handle, loop,
         MHD_OPTION_URI_LOG_CALLBACK, http_exchange_begin, loop,
+        MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
         MHD_OPTION_NOTIFY_COMPLETED, http_exchange_end, loop,
         MHD_OPTION_NOTIFY_CONNECTION, notice_connection, loop,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_bytes,
