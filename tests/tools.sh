@@ -2,13 +2,14 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 
 build_packages=(
-    gcc libc6-dev meson ninja-build pkgconf
+    binutils libc6-dev meson ninja-build pkgconf
     libmicrohttpd-dev libgnutls28-dev libjansson-dev zlib1g-dev libxxhash-dev
     libdeflate-dev libzstd-dev liblz4-dev libblosc-dev libaec-dev libbz2-dev liblzf-dev
     libspng-dev
 )
 test_packages=(libcmocka-dev libcurl4-openssl-dev)
-sanitizer_packages=(clang libclang-rt-dev llvm)
+llvm=22 # the version of clang and its tools
+sanitizer_packages=("clang-$llvm" "libclang-rt-$llvm-dev" "llvm-$llvm")
 
 sample_dataset=diffraction.h5/scan/pattern/intensity # in config/sample
 
@@ -53,10 +54,9 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Debian's npm would displace one that came with another Node.js.
+# GCC 16 and Node.js 26 are newer than Debian's, and so are left to the user.
 need_build_tools() {
     need_packages "${build_packages[@]}"
-    command -v npm >/dev/null || need_packages npm ca-certificates
 }
 
 # configure FOLDER [MESON OPTIONS]: makes a build folder, or gives an existing one the options.

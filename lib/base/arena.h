@@ -4,7 +4,6 @@
 
 #include "slab/ref.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* All zeros is an empty arena. Not thread-safe. */

@@ -91,7 +91,7 @@ void slab_chain_move(slab_chain *chain, slab_chain *from)
             set_failed(chain);
         free(from->spans);
     }
-    *from = (slab_chain){0};
+    *from = (slab_chain){};
 }
 
 void slab_chain_slice(slab_chain *chain, uint64_t offset, uint64_t size)
@@ -123,7 +123,7 @@ const uint8_t *slab_chain_flatten(slab_chain *chain)
         return (const uint8_t *)"";
     if (chain->spans[0].size == chain->length)
         return chain->spans[0].bytes;
-    slab_chain flat = {0};
+    slab_chain flat = {};
     if (slab_chain_reserve(&flat, chain->length)) {
         slab_chain_seek(chain, 0);
         slab_chain_commit(&flat, slab_chain_read(chain, flat.tail, chain->length));
@@ -174,5 +174,5 @@ void slab_chain_clear(slab_chain *chain)
     for (size_t i = 0; i < chain->count; i++)
         slab_release(chain->spans[i].owner);
     free(chain->spans);
-    *chain = (slab_chain){0};
+    *chain = (slab_chain){};
 }

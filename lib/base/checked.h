@@ -2,20 +2,20 @@
 #ifndef SLAB_BASE_CHECKED_H
 #define SLAB_BASE_CHECKED_H
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stdint.h>
 
 #define SLAB_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* False on overflow. */
-static inline bool slab_add(uint64_t a, uint64_t b, uint64_t *sum)
+[[nodiscard]] static inline bool slab_add(uint64_t a, uint64_t b, uint64_t *sum)
 {
-    return !__builtin_add_overflow(a, b, sum);
+    return !ckd_add(sum, a, b);
 }
 
-static inline bool slab_multiply(uint64_t a, uint64_t b, uint64_t *product)
+[[nodiscard]] static inline bool slab_multiply(uint64_t a, uint64_t b, uint64_t *product)
 {
-    return !__builtin_mul_overflow(a, b, product);
+    return !ckd_mul(product, a, b);
 }
 
 /* UINT64_MAX on overflow, which then fails any comparison with a limit. */

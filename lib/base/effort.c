@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-static _Thread_local struct {
+static thread_local struct {
     bool limited, may_wait, deferred;
     uint64_t allowance, deadline;
 } effort;

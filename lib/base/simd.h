@@ -15,7 +15,7 @@
 #endif
 
 /* Compiled afresh around each caller's constants, and for its instruction set. */
-#define SLAB_INLINE __attribute__((always_inline)) static inline
+#define SLAB_INLINE [[gnu::always_inline]] static inline
 
 /* For hand-written kernels, each of which keeps a portable twin. */
 #ifdef __x86_64__

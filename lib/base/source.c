@@ -114,7 +114,7 @@ static bool extend(slab_range *range, slab_range next, uint64_t gap)
 static bool are_scattered(uint64_t first, uint64_t end, slab_range_fn *range_of,
                           const void *context)
 {
-    slab_range run = {0};
+    slab_range run = {};
     for (uint64_t i = first; i < end; i++) {
         slab_range next = range_of(context, i);
         if (!run.size)
@@ -143,7 +143,7 @@ void slab_source_announce(const slab_source *source, uint64_t first, uint64_t en
         last = range_of(context, end - 1);
     if (!is_cold(source, last) || !are_scattered(first, end, range_of, context))
         return;
-    slab_range run = {0};
+    slab_range run = {};
     for (uint64_t i = first; i < end; i++) {
         slab_range next = range_of(context, i);
         bool fits = run.size + BRIDGED_GAP + next.size <= LONGEST_ADVICE;

@@ -426,9 +426,8 @@ void slab_scope_prune(slab_scope *scope, bool (*unwanted)(const void *value))
     }
 }
 
-static bool always(const void *value)
+static bool always(const void *)
 {
-    (void)value;
     return true;
 }
 

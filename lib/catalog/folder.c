@@ -9,10 +9,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static slab_status folder_root(slab_session *session, slab_file *file, const slab_object **out,
-                               slab_error *err)
+static slab_status folder_root(slab_session *, slab_file *, const slab_object **out, slab_error *)
 {
-    (void)session, (void)file, (void)err;
     static slab_object folder = {.ref = {.count = 1}, .kind = SLAB_DIRECTORY};
     *out = slab_retain(&folder);
     return SLAB_OK;
@@ -67,7 +65,7 @@ typedef struct {
 static slab_status load_verdict(void *context, void **out, slab_error *err)
 {
     candidate *file = context;
-    slab_source source = {0};
+    slab_source source = {};
     SLAB_TRY(slab_place_open(file->catalog, &file->place, &source.fd, err));
     source.size = file->place.about.stx_size;
     const slab_format *format = NULL;

@@ -172,7 +172,7 @@ slab_status slab_lookup(slab_session *session, const char *path, slab_node *out,
     slab_node root;
     SLAB_TRY(slab_session_open(session, &path, SLAB_OPEN_RECOGNISED, &file, err));
     SLAB_TRY(root_of(session, file, &root, err));
-    slab_status status = walk(&root, path + strspn(path, "/"), &(unsigned){0}, out, err);
+    slab_status status = walk(&root, path + strspn(path, "/"), &(unsigned){}, out, err);
     slab_node_release(&root);
     return status;
 }
@@ -181,7 +181,7 @@ slab_status slab_node_lookup(const slab_node *group, const char *path, slab_node
                              slab_error *err)
 {
     if (group->object->kind != SLAB_DIRECTORY)
-        return walk(group, path, &(unsigned){0}, out, err);
+        return walk(group, path, &(unsigned){}, out, err);
     char *joined;
     const char *folder = group->file->path;
     if (asprintf(&joined, "%s%s%s", folder, *folder ? "/" : "", path) < 0)
@@ -196,5 +196,5 @@ slab_status slab_node_follow(const slab_node *group, const slab_link *link, slab
 {
     if (group->object->kind == SLAB_DIRECTORY)
         return slab_node_lookup(group, link->name, out, err);
-    return follow(group, link, &(unsigned){0}, out, err);
+    return follow(group, link, &(unsigned){}, out, err);
 }

@@ -12,7 +12,7 @@ void slab_node_release(slab_node *node)
 {
     slab_release(node->object);
     slab_release(node->file);
-    *node = (slab_node){0};
+    *node = (slab_node){};
 }
 
 const char *slab_kind_name(slab_kind kind)
@@ -133,7 +133,7 @@ slab_shape slab_attribute_shape(const slab_attribute *attribute)
 slab_status slab_node_stored_chunk(const slab_node *dataset, const uint64_t *position,
                                    slab_extent *out, uint32_t *skipped, slab_error *err)
 {
-    *out = (slab_extent){0};
+    *out = (slab_extent){};
     *skipped = 0;
     if (!dataset->object->chunks || !dataset->file->format->stored_chunk)
         return slab_fail(err, SLAB_INVALID, "the dataset is not stored in chunks");

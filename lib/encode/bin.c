@@ -2,10 +2,9 @@
 #include "base/checked.h"
 #include "encode/encoder.h"
 
-slab_status slab_write_unchanged(slab_encoding *encoding, slab_batch *batch, slab_chain *out,
+slab_status slab_write_unchanged(slab_encoding *, slab_batch *batch, slab_chain *out,
                                  slab_error *err)
 {
-    (void)encoding;
     slab_chain_move(out, &batch->bytes);
     return slab_chain_status(out, err);
 }

@@ -115,7 +115,7 @@ static const uint8_t *write_text(slab_chain *out, const slab_text_plan *plan, co
 
 static const uint8_t *write_opaque(slab_chain *out, const slab_text_plan *plan, const uint8_t *from)
 {
-    slab_chain text = {0};
+    slab_chain text = {};
     slab_put_base64(&text, slab_take_content(plan->type, &from));
     put_gathered(out, plan->style, &text);
     return from;
@@ -125,7 +125,7 @@ static const uint8_t *write_opaque(slab_chain *out, const slab_text_plan *plan, 
 static const uint8_t *write_sequence(slab_chain *out, const slab_text_plan *plan,
                                      const uint8_t *from)
 {
-    slab_chain text = {0};
+    slab_chain text = {};
     from = plan->parts->write(&text, plan->parts, from);
     put_gathered(out, plan->style, &text);
     return from;
@@ -235,7 +235,7 @@ static slab_status put_names(slab_chain *out, const csv_table *table, const slab
             put_names(out, table, slab_part_type(type, i), &(column_path){outer, type, i}, err));
     }
     if (slab_count_parts(type) == 0 && outer) {
-        slab_chain name = {0};
+        slab_chain name = {};
         put_path(&name, outer);
         put_gathered(out, table->plan.style, &name);
         SLAB_TRY(slab_effort_expect(COLUMN_NANOSECONDS, err));
@@ -251,7 +251,7 @@ static slab_status put_names(slab_chain *out, const csv_table *table, const slab
 static slab_status make_header(csv_table *table, const slab_stream_info *info, slab_error *err)
 {
     slab_type row = {.kind = SLAB_ARRAY, .base = info->type, .count = table->width};
-    slab_chain names = {0};
+    slab_chain names = {};
     slab_status status =
         put_names(&names, table, info->shape.rank == 2 ? &row : row.base, NULL, err);
     slab_chain_text(&names, table->plan.notation->row_break);

@@ -6,7 +6,6 @@
 #ifndef SLAB_ENCODE_DECIMAL_H
 #define SLAB_ENCODE_DECIMAL_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {

@@ -31,10 +31,10 @@ static bool has_fields(const slab_type *type)
 /* <f4, of a type that is no array and has no fields. */
 static void put_code(slab_chain *out, const slab_type *type)
 {
-    static const char letters[] = {
-        [SLAB_NO_NUMBER] = 'V', [SLAB_I8] = 'i',  [SLAB_U8] = 'u',  [SLAB_I16] = 'i',
-        [SLAB_U16] = 'u',       [SLAB_I32] = 'i', [SLAB_U32] = 'u', [SLAB_I64] = 'i',
-        [SLAB_U64] = 'u',       [SLAB_F16] = 'f', [SLAB_F32] = 'f', [SLAB_F64] = 'f'};
+    static const char letters[] = {[SLAB_NO_NUMBER] = 'V', [SLAB_I8] = 'i',  [SLAB_U8] = 'u',
+                                   [SLAB_I16] = 'i',       [SLAB_U16] = 'u', [SLAB_I32] = 'i',
+                                   [SLAB_U32] = 'u',       [SLAB_I64] = 'i', [SLAB_U64] = 'u',
+                                   [SLAB_F16] = 'f',       [SLAB_F32] = 'f', [SLAB_F64] = 'f'};
     if (type->size == 0) {
         slab_chain_text(out, "|O");
     } else if (type->boolean && type->size == 1) {

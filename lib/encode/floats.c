@@ -12,7 +12,7 @@
 enum {
     BLOCK = SLAB_NUMBER_BLOCK,
     DOUBT = 32, /* in units of the last bit: above the error, which is under 12 */
-    NAME_WORDS = sizeof((slab_name){0}.text) / 8,
+    NAME_WORDS = sizeof((slab_name){}.text) / 8,
     LEADING_WORDS = 3 * NAME_WORDS + 1, /* the names, and zeros */
 };
 

@@ -60,7 +60,7 @@ static struct {
 } small[SMALL_LIMIT];
 
 /* Before the constructors of a program that links the library. */
-__attribute__((constructor(101))) static void spell_small(void)
+[[gnu::constructor(101)]] static void spell_small(void)
 {
     for (uint32_t number = 0; number < SMALL_LIMIT; number++) {
         uint64_t word = slab_spell_one(number);

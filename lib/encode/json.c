@@ -23,7 +23,7 @@ static uint8_t *put_unit(uint8_t *to, uint32_t unit)
     *to++ = '\\';
     *to++ = 'u';
     for (int shift = 12; shift >= 0; shift -= 4)
-        *to++ = (uint8_t) "0123456789abcdef"[unit >> shift & 15];
+        *to++ = (uint8_t)"0123456789abcdef"[unit >> shift & 15];
     return to;
 }
 
@@ -55,8 +55,7 @@ static uint8_t *put_unusual(uint8_t *to, slab_bytes text, size_t *done, size_t e
 }
 
 /* From the first byte that is not plain to the closing quote. */
-__attribute__((noinline)) static void put_rest(slab_chain *out, slab_bytes text, size_t done,
-                                               bool ascii)
+[[gnu::noinline]] static void put_rest(slab_chain *out, slab_bytes text, size_t done, bool ascii)
 {
     while (done < text.size) {
         /* A segment's last copy or character may reach beyond it. */

@@ -227,7 +227,7 @@ void slab_json_values(slab_chain *out, const slab_type *type, const slab_shape *
             slab_chain_text(out, "[]");
         return;
     }
-    slab_arena arena = {0};
+    slab_arena arena = {};
     slab_text_plan plan;
     if (!slab_json_prepare(&plan, type, style, &arena))
         out->failed = true;

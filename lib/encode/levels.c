@@ -48,11 +48,10 @@ SLAB_VECTORISED static void survey_stretch(const double *restrict values, survey
     }
 }
 
-static slab_status survey_share(void *context, size_t index, slab_error *err)
+static slab_status survey_share(void *context, size_t index, slab_error *)
 {
-    (void)err;
     level_job *job = context;
-    survey found = {0};
+    survey found = {};
     for (size_t lane = 0; lane < LANES; lane++) {
         found.low[lane] = INFINITY;
         found.high[lane] = -INFINITY;
@@ -100,9 +99,8 @@ SLAB_VECTORISED static void quantise(const double *restrict values, size_t count
     }
 }
 
-static slab_status quantise_share(void *context, size_t index, slab_error *err)
+static slab_status quantise_share(void *context, size_t index, slab_error *)
 {
-    (void)err;
     const level_job *job = context;
     const slab_scale *scale = job->scale;
     bool logarithmic = scale->logarithmic && scale->has_range;

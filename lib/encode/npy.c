@@ -60,7 +60,7 @@ static slab_status open_npy(slab_encoding *encoding, slab_error *err)
         return slab_fail(err, SLAB_UNACCEPTABLE,
                          "npy starts with its row count, which where= leaves unknown; ask for "
                          "format=bin, csv or json");
-    slab_chain dictionary = {0};
+    slab_chain dictionary = {};
     put_dictionary(&dictionary, info);
     const uint8_t *text = slab_chain_flatten(&dictionary);
     slab_block *header = encoding->state = text ? make_header(text, dictionary.length) : NULL;

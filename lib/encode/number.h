@@ -16,10 +16,7 @@ typedef struct {
     size_t size;
 } slab_name;
 
-#define SLAB_NAME(text)                                                                            \
-    {                                                                                              \
-        text, sizeof(text) - 1                                                                     \
-    }
+#define SLAB_NAME(text) {text, sizeof(text) - 1}
 
 typedef struct {
     slab_name not_a_number, infinity, minus_infinity;

@@ -26,7 +26,7 @@ SLAB_INLINE slab_stretch slab_load_stretch(const uint8_t *bytes, size_t size)
     if (size)
         return (slab_stretch){bytes[0] | (uint64_t)bytes[size / 2] << 8 * (size / 2) |
                               (uint64_t)bytes[size - 1] << 8 * (size - 1)};
-    return (slab_stretch){0};
+    return (slab_stretch){};
 }
 
 #ifdef __SSE2__

@@ -134,10 +134,8 @@ static slab_block *add_block(picture *image, size_t size)
     return held ? block : NULL;
 }
 
-static slab_status gather(slab_encoding *encoding, slab_batch *batch, slab_chain *out,
-                          slab_error *err)
+static slab_status gather(slab_encoding *encoding, slab_batch *batch, slab_chain *, slab_error *err)
 {
-    (void)out;
     picture *image = encoding->state;
     size_t size = encoding->info->type->size;
     if (!image->values && !(image->values = add_block(image, count_samples(image) * size)))
@@ -150,9 +148,8 @@ static slab_status gather(slab_encoding *encoding, slab_batch *batch, slab_chain
 
 /* The functions that call libspng return its codes: 0 for success. */
 
-static int append(spng_ctx *context, void *out, void *bytes, size_t size)
+static int append(spng_ctx *, void *out, void *bytes, size_t size)
 {
-    (void)context;
     slab_chain_write(out, bytes, size);
     return ((slab_chain *)out)->failed ? SPNG_IO_ERROR : 0;
 }

@@ -59,7 +59,7 @@ void slab_put_base64(slab_chain *out, slab_bytes content)
     for (size_t i = 0; i < whole; i++)
         put_quartet(to + 4 * i, content.bytes + 3 * i);
     if (rest) {
-        uint8_t last[3] = {0};
+        uint8_t last[3] = {};
         memcpy(last, content.bytes + 3 * whole, rest);
         put_quartet(to + 4 * whole, last);
         memset(to + 4 * whole + rest + 1, '=', 3 - rest);
@@ -85,7 +85,7 @@ static slab_status write_piece(void *context, size_t index, slab_error *err)
 {
     text_job *job = context;
     const piece *own = &job->pieces[index];
-    slab_chain text = {0}; /* not in place, where it would share a cache line with its neighbour */
+    slab_chain text = {}; /* not in place, where it would share a cache line with its neighbour */
     job->write(job->encoding, own->from, own->position, own->count, &text);
     job->pieces[index].text = text;
     return slab_chain_status(&text, err);
@@ -101,7 +101,7 @@ static size_t cut(text_job *job, const uint8_t *from, uint64_t count, size_t byt
         size_t size = taken * type->size;
         for (; size < bytes && done + taken < count; taken++)
             size += slab_value_size(type, from + size);
-        job->pieces[pieces] = (piece){from, job->encoding->position + done, taken, {0}};
+        job->pieces[pieces] = (piece){from, job->encoding->position + done, taken, {}};
         from += size;
         done += taken;
     }

@@ -10,7 +10,7 @@ enum {
     FEWEST_PAIRS = 4, /* of equal neighbours among those */
     LANES = 8,        /* a multiple of this many floats prints faster than a few fewer */
 };
-_Static_assert(BLOCK == 64, "`rare` has a bit for each number");
+static_assert(BLOCK == 64, "`rare` has a bit for each number");
 
 /* The common value is taken to be the last in the glance that stands twice in a row. */
 SLAB_INLINE bool thin(const uint8_t *from, size_t size, slab_thinned *out)

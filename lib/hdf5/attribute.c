@@ -114,7 +114,7 @@ slab_status h5_attribute_find(slab_session *session, const slab_file *file, cons
                               const char *name, slab_arena *arena, h5_attribute *out,
                               slab_error *err)
 {
-    *out = (h5_attribute){0};
+    *out = (h5_attribute){};
     search wanted = {file, name, arena, out};
     h5_message_walk walk = {session, file, H5_ATTRIBUTE_MESSAGE, name, match, &wanted};
     return h5_messages_walk(header, &walk, err);
@@ -171,7 +171,7 @@ static slab_status too_large(const collector *all, uint64_t offset, slab_error *
 static slab_status convert(collector *all, const h5_attribute *stored, slab_attribute *item,
                            slab_error *err)
 {
-    slab_chain chain = {0};
+    slab_chain chain = {};
     slab_status status = SLAB_OK;
     if (stored->count)
         status = h5_convert(all->session, all->file, &stored->datatype, stored->data.bytes,
@@ -209,7 +209,7 @@ static slab_status collect(void *context, const h5_message *message, slab_arena 
     collector *all = context;
     if (all->arena->total > 2 * h5_allowance(all->file))
         return too_large(all, message->body.origin, err);
-    slab_attribute item = {0};
+    slab_attribute item = {};
     h5_attribute_parts parts;
     slab_status status = split_message(all->file, message, scratch, &parts, err);
     if (status == SLAB_OK)

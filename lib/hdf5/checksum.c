@@ -38,7 +38,7 @@ uint32_t h5_checksum(const void *bytes, size_t size)
     if (size == 0)
         return s.c;
 
-    uint8_t last[sizeof s] = {0};
+    uint8_t last[sizeof s] = {};
     for (; size > sizeof last; size -= sizeof last, next += sizeof last) {
         absorb(&s, next);
         mix(&s.a, &s.c, s.b, 4);

@@ -27,7 +27,7 @@ slab_status h5_dense_parse(const slab_file *file, const h5_message *info, h5_den
 slab_status h5_dense_record_parse(h5_btree2_type type, slab_cursor record, h5_dense_record *out,
                                   slab_error *err)
 {
-    *out = (h5_dense_record){0};
+    *out = (h5_dense_record){};
     if (type == H5_LINK_NAME_RECORDS || type == H5_LINK_ORDER_RECORDS) {
         if (type == H5_LINK_NAME_RECORDS)
             out->hash = (uint32_t)slab_cursor_uint(&record, 4);
@@ -77,7 +77,7 @@ static slab_status visit_record(void *context, slab_cursor bytes, slab_error *er
     h5_dense_record record;
     SLAB_TRY(h5_dense_record_parse(index->type, bytes, &record, err));
     h5_message message = {.type = walk->type};
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     slab_status status =
         h5_dense_read(&index->reader, walk->type, &record, &scratch, &message.body, err);
     if (status == SLAB_OK)
@@ -111,7 +111,7 @@ static slab_status walk_header(const h5_header *header, const h5_message_walk *w
         if (header->messages[i].type != walk->type)
             continue;
         SLAB_TRY(slab_session_check(walk->session, err));
-        slab_arena scratch = {0};
+        slab_arena scratch = {};
         slab_status status = walk->visit(walk->context, &header->messages[i], &scratch, err);
         slab_arena_clear(&scratch);
         SLAB_TRY(status);

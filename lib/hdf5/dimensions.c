@@ -43,7 +43,7 @@ static slab_status text_starts_with(finder *f, uint64_t address, const char *nam
     *out = false;
     if (text.count != 1 || text.datatype.type->kind != SLAB_STRING)
         return SLAB_OK;
-    slab_chain value = {0};
+    slab_chain value = {};
     char found[sizeof PLACEHOLDER_NAME] = "";
     slab_status status =
         h5_convert(f->session, f->file, &text.datatype, text.data.bytes, 1, 0, &value, err);

@@ -130,7 +130,7 @@ static slab_status preview(const slab_node *dataset, const slab_selection *selec
     slab_status status = selection->count > MOST_PREVIEWED_ELEMENTS ? SLAB_OVERSIZE : SLAB_OK;
     for (size_t i = 0; status == SLAB_OK && selection->count && i < selection->row_count; i++) {
         slab_box box;
-        slab_chain values = {0};
+        slab_chain values = {};
         slab_selection_box(selection, i, &box);
         if (slab_box_count(&box))
             status = h5_dataset_read(dataset, &box, &options, &values, err);

@@ -192,7 +192,7 @@ static slab_status find_huge(const h5_fractal_reader *reader, slab_cursor id, h5
 static slab_status read_huge(const h5_fractal_reader *reader, slab_cursor id, slab_arena *arena,
                              slab_cursor *out, slab_error *err)
 {
-    h5_fractal_place place = {0};
+    h5_fractal_place place = {};
     SLAB_TRY(find_huge(reader, id, &place, err));
     slab_block *block;
     SLAB_TRY(h5_fractal_fetch(reader, &place, "huge heap object", &block, err));

@@ -142,7 +142,7 @@ static slab_status block_bytes(h5_fractal_reader *reader, const block_pointer *p
     }
     if (reader->kept > MOST_KEPT_BYTES) {
         slab_arena_clear(&reader->arena);
-        reader->known = (h5_address_map){0};
+        reader->known = (h5_address_map){};
         reader->kept = 0;
     }
     uint64_t form[] = {reader->heap->address, pointer->offset, pointer->rows};

@@ -54,7 +54,7 @@ static slab_status read_target(const slab_file *file, uint64_t kind, slab_cursor
 slab_status h5_link_parse(const slab_file *file, slab_cursor body, slab_arena *arena,
                           slab_link *out, slab_error *err)
 {
-    *out = (slab_link){0};
+    *out = (slab_link){};
     SLAB_TRY(h5_version(&body, "link message", 1, 1, NULL, err));
     uint64_t flags = slab_cursor_uint(&body, 1);
     uint64_t kind = flags & HAS_KIND ? slab_cursor_uint(&body, 1) : HARD;

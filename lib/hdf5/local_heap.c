@@ -29,7 +29,7 @@ static slab_status read_header(const slab_file *file, uint64_t address, slab_are
 slab_status h5_local_heap_open(const slab_file *file, uint64_t address, h5_local_heap *out,
                                slab_error *err)
 {
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     slab_status status = read_header(file, address, &scratch, out, err);
     slab_arena_clear(&scratch);
     return status;

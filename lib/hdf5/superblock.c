@@ -151,9 +151,9 @@ static slab_status read_new(slab_file *file, h5_superblock *superblock, slab_are
     return status;
 }
 
-slab_status h5_superblock_open(slab_file *file, const slab_file *previous, slab_error *err)
+slab_status h5_superblock_open(slab_file *file, const slab_file *, slab_error *err)
 {
-    (void)previous; /* HDF5 changes in place, so nothing carries over */
+    /* HDF5 changes in place, so nothing carries over */
     h5_superblock *superblock = slab_shared_new(sizeof *superblock);
     if (!superblock)
         return slab_no_memory(err);
@@ -162,7 +162,7 @@ slab_status h5_superblock_open(slab_file *file, const slab_file *previous, slab_
     SLAB_TRY(locate(&file->source, &superblock->base, err));
     SLAB_TRY(read_prefix(file, superblock, err));
 
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     slab_status status = superblock->version < 2 ? read_old(file, superblock, &scratch, err)
                                                  : read_new(file, superblock, &scratch, err);
     slab_arena_clear(&scratch);

@@ -87,7 +87,7 @@ static slab_status visit_entries(table_walk *table, uint64_t address, slab_arena
 
 static slab_status visit_node(table_walk *table, uint64_t address, slab_error *err)
 {
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     slab_status status = visit_entries(table, address, &scratch, err);
     slab_arena_clear(&scratch);
     return status;
@@ -110,7 +110,7 @@ static slab_status visit_record(void *context, slab_cursor record, slab_error *e
 static int locate_name(void *context, slab_cursor record)
 {
     table_walk *table = context;
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     const char *key = NULL;
     table->failed = table->failed || read_text(table, h5_length(table->heap.file, &record),
                                                &scratch, &key, table->err) != SLAB_OK;

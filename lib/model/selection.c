@@ -102,7 +102,7 @@ static slab_status read_item(parser *p, uint64_t length, slab_slice *out, bool *
         return SLAB_OK;
     }
     uint64_t stop = clamp(read_integer(p), length, length);
-    integer step = accept(p, ":") ? read_integer(p) : (integer){0};
+    integer step = accept(p, ":") ? read_integer(p) : (integer){};
     if (step.present && (step.negative || step.magnitude == 0))
         return refuse(p, "a step must be 1 or more");
     *out = (slab_slice){.start = start, .step = step.present ? step.magnitude : 1, .count = length};
@@ -203,7 +203,7 @@ static slab_status parse_rows(parser *p, const slab_limits *limits, slab_selecti
 static slab_status parse_part(parser *p, const slab_node *dataset, slab_selection *out)
 {
     integer index = read_integer(p);
-    integer parts = accept(p, "/") ? read_integer(p) : (integer){0};
+    integer parts = accept(p, "/") ? read_integer(p) : (integer){};
     if (!index.present || index.negative || parts.negative || index.magnitude >= parts.magnitude ||
         parts.magnitude > INT64_MAX || !at_end(p))
         return refuse(p, "expected i/N with i from 0 to N-1, such as 0/8");

@@ -17,11 +17,11 @@
               .number = (name),                                                                    \
               .stored = {.size = (bytes),                                                          \
                          .precision = 8 * (bytes),                                                 \
-                         .sign_at = 8 * (bytes)-1,                                                 \
-                         .exponent_at = 8 * (bytes)-1 - (exponent),                                \
+                         .sign_at = 8 * (bytes) - 1,                                               \
+                         .exponent_at = 8 * (bytes) - 1 - (exponent),                              \
                          .exponent_bits = (exponent),                                              \
-                         .mantissa_bits = 8 * (bytes)-1 - (exponent),                              \
-                         .exponent_bias = (1 << ((exponent)-1)) - 1,                               \
+                         .mantissa_bits = 8 * (bytes) - 1 - (exponent),                            \
+                         .exponent_bias = (1 << ((exponent) - 1)) - 1,                             \
                          .implied_bit = true}}
 
 const slab_type *slab_number_type(slab_number number)

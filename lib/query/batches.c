@@ -50,7 +50,7 @@ void slab_batches_replace(slab_batches *batches, const slab_type *type, slab_bat
     batches->weight = type->size;
     batches->unread = 0;
     batches->staged = *ready;
-    *ready = (slab_batch){0};
+    *ready = (slab_batch){};
 }
 
 uint64_t slab_batches_left(const slab_batches *batches)

@@ -33,7 +33,7 @@ slab_status slab_read_padded(const slab_batches *batches, const slab_shape *shap
     if (size > dataset->file->options->limits.chunk_bytes)
         return slab_fail(err, SLAB_LIMIT, "the chunk is over the limit on one decoded chunk");
 
-    slab_chain corner = {0};
+    slab_chain corner = {};
     slab_status status = SLAB_OK;
     if (selection->count)
         status =

@@ -274,7 +274,7 @@ static slab_status run_reduction(slab_stream *stream, slab_chain *into, slab_err
 /* Puts the bins, or the padded selection, in place of the dataset's elements. */
 static slab_status compute(slab_stream *stream, slab_error *err)
 {
-    slab_batch result = {0};
+    slab_batch result = {};
     slab_status status = stream->reduction ? run_reduction(stream, &result.bytes, err)
                                            : slab_read_padded(&stream->batches, &stream->info.shape,
                                                               &result.bytes, err);
@@ -328,7 +328,7 @@ static slab_status encode_next(slab_stream *stream, size_t allowance, slab_chain
             encoding->encoder->begin(encoding, piece);
     }
     if (slab_batches_left(&stream->batches)) {
-        slab_batch batch = {0};
+        slab_batch batch = {};
         uint64_t input = allowance / slab_max(encoding->expansion, 1);
         uint64_t bytes = slab_min(input, slab_saturated_product(slab_batches_left(&stream->batches),
                                                                 stream->batches.weight));
@@ -362,7 +362,7 @@ static slab_status produce(slab_stream *stream, size_t allowance, slab_chain *pi
 slab_status slab_stream_next(slab_stream *stream, size_t allowance, slab_chain *into,
                              slab_error *err)
 {
-    slab_chain piece = {0};
+    slab_chain piece = {};
     slab_status status =
         stream->done ? SLAB_OK : produce(stream, slab_max(allowance, 1), &piece, err);
     status = slab_session_conclude(stream->session, status, err);

@@ -229,7 +229,7 @@ static slab_status read_piece(void *context, size_t piece, slab_error *err)
     column_read *read = context;
     const slab_slice *rows = &read->box->axes[0];
     row_walker walker = start_walk(read->dataset, read->join);
-    slab_chain out = {0};
+    slab_chain out = {};
     slab_status status = SLAB_OK;
     uint64_t first = slab_fraction(piece, rows->count, read->piece_count);
     uint64_t end = slab_fraction(piece + 1, rows->count, read->piece_count);

@@ -31,7 +31,7 @@ static uint64_t padded(uint64_t size)
 
 slab_status slab_frame_probe(const slab_source *source, slab_error *err)
 {
-    part_header header = {0};
+    part_header header = {};
     SLAB_TRY(slab_source_read(source, 0, &header, slab_min(sizeof header, source->size),
                               "record header", err));
     if (header.magic != magic || part_flag(header) > FIRST)
@@ -86,7 +86,7 @@ slab_status slab_frame_find(slab_window *window, uint64_t offset, slab_join join
     uint64_t joints = 0;
     bool unaligned = false;
     for (;; joints++) {
-        part_header header = {0};
+        part_header header = {};
         SLAB_TRY(next_part(window, out, &header, err));
         out->size += part_length(header);
         if (part_flag(header) == WHOLE || part_flag(header) == LAST)
@@ -127,7 +127,7 @@ slab_status slab_frame_copy(slab_window *window, const slab_frame *frame, uint64
     slab_frame walked = {.offset = frame->offset, .end = frame->offset};
     while (wanted.size) {
         uint64_t at = walked.end;
-        part_header header = {0};
+        part_header header = {};
         SLAB_TRY(next_part(window, &walked, &header, err));
         /* The word that the writer dropped is the one that starts this part's header. */
         if (at != frame->offset && !frame->plain)

@@ -2,7 +2,7 @@
 
 #include "base/checked.h"
 
-_Static_assert(sizeof(slab_image_header) == 24, "the structure has the layout of the file");
+static_assert(sizeof(slab_image_header) == 24, "the structure has the layout of the file");
 
 typedef struct {
     const char *pattern; /* a question mark matches any byte */
@@ -42,7 +42,7 @@ const char *slab_image_media_type(const void *bytes, size_t size)
 slab_status slab_image_record_read(slab_window *window, const slab_frame *frame,
                                    slab_image_record *out, slab_error *err)
 {
-    *out = (slab_image_record){0};
+    *out = (slab_image_record){};
     slab_image_header header;
     if (frame->size < sizeof header)
         return SLAB_OK;

@@ -241,7 +241,7 @@ static slab_status parse_file(slab_session *session, const slab_source *source,
 static void distribute(const slab_index_entry *from, slab_index_entry *to, size_t count,
                        unsigned shift)
 {
-    size_t places[RADIX + 1] = {0};
+    size_t places[RADIX + 1] = {};
     for (size_t i = 0; i < count; i++)
         places[(from[i].offset >> shift) % RADIX + 1]++;
     for (size_t digit = 1; digit < RADIX; digit++)
@@ -308,5 +308,5 @@ void slab_index_clear(slab_index *index)
     free(index->entries);
     free(atomic_load(&index->slots));
     slab_arena_clear(&index->text);
-    *index = (slab_index){0};
+    *index = (slab_index){};
 }

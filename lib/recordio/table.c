@@ -58,7 +58,7 @@ static slab_record_table *latest_scan(record_file *state)
 /* A hash of a few bytes from the start, the end and between. */
 static slab_status take_glimpse(const slab_source *source, uint64_t *out, slab_error *err)
 {
-    uint8_t bytes[GLIMPSES][GLIMPSE_BYTES] = {0};
+    uint8_t bytes[GLIMPSES][GLIMPSE_BYTES] = {};
     size_t size = slab_min(GLIMPSE_BYTES, source->size);
     for (unsigned i = 0; i < GLIMPSES; i++)
         SLAB_TRY(slab_source_read(source, slab_fraction(i, source->size - size, GLIMPSES - 1),
@@ -140,7 +140,7 @@ slab_status slab_row_frame(slab_record_table *table, slab_window *window, uint64
 static slab_status check_index_end(slab_record_table *table, slab_window *window, slab_error *err)
 {
     uint64_t inside = slab_rows_before(table, table->file_size);
-    slab_frame last = {0};
+    slab_frame last = {};
     slab_status status =
         inside ? slab_row_frame(table, window, inside - 1, SLAB_JOIN_AUTO, &last, err) : SLAB_OK;
     if (last.truncated) {
@@ -186,7 +186,7 @@ static slab_status look_for_images(slab_record_table *table, slab_window *window
     uint64_t rows = slab_min(table->rows, IMAGE_SEARCH_ROWS);
     for (uint64_t row = 0; row < rows && !table->has_images; row++) {
         slab_frame frame;
-        slab_image_record record = {0};
+        slab_image_record record = {};
         slab_status status = slab_row_frame(table, window, row, SLAB_JOIN_AUTO, &frame, err);
         if (status == SLAB_OK)
             status = slab_image_record_read(window, &frame, &record, err);

@@ -68,7 +68,7 @@ static void convert_columns(const slab_transform *plan, const slab_piece *piece,
     slab_spot spot = piece->start;
     for (size_t i = 0; i < piece->numbers; i++, spot.offset += from_size) {
         uint8_t stored[SLAB_STRIP * sizeof(double)];
-        _Alignas(64) uint8_t room[SLAB_STRIP * sizeof(double)];
+        alignas(64) uint8_t room[SLAB_STRIP * sizeof(double)];
         slab_rows_gather(&rows, spot, from_size, stored);
         const uint8_t *floats =
             slab_convert(&piece->conversion, stored, rows.count, plan->target, room);

@@ -16,9 +16,8 @@ static uint64_t kept_size(const void *context, const slab_tile *tile)
                                   slab_number_size(work->conversion->number));
 }
 
-static slab_status keep_numbers(const void *context, const slab_tile *tile, slab_error *err)
+static slab_status keep_numbers(const void *context, const slab_tile *tile, slab_error *)
 {
-    (void)err;
     const slab_binner *work = context;
     memcpy(tile->partial->bytes, tile->numbers,
            tile->count * slab_number_size(work->conversion->number));

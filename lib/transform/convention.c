@@ -27,7 +27,7 @@ typedef struct {
 static slab_status find_numbers(const variable *v, const char *name, number_list *out,
                                 slab_error *err)
 {
-    *out = (number_list){0};
+    *out = (number_list){};
     const slab_attribute *attribute = slab_attributes_find(v->attributes, name);
     if (attribute && attribute->error)
         return slab_fail(err, SLAB_CORRUPT, "the values depend on attribute %s: %s", name,

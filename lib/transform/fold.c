@@ -37,7 +37,7 @@ static inline size_t lanes_for(size_t count, size_t inner)
     static inline void name##_step(first_type *first, second_type *second,                         \
                                    const name##_number *values, size_t at)                         \
     {                                                                                              \
-        number x = values[at * (parts)], y = values[at * (parts) + (parts)-1];                     \
+        number x = values[at * (parts)], y = values[at * (parts) + (parts) - 1];                   \
         STEP(*first, *second, x, y);                                                               \
     }                                                                                              \
                                                                                                    \
@@ -46,8 +46,8 @@ static inline size_t lanes_for(size_t count, size_t inner)
                                                size_t stride, size_t width, size_t cells,          \
                                                slab_cell *restrict to)                             \
     {                                                                                              \
-        _Alignas(64) first_type first[MOST_LANES];                                                 \
-        _Alignas(64) second_type second[MOST_LANES];                                               \
+        alignas(64) first_type first[MOST_LANES];                                                  \
+        alignas(64) second_type second[MOST_LANES];                                                \
         for (size_t i = 0; i < width; i++)                                                         \
             first[i] = START, second[i] = -(START);                                                \
         size_t at = 0;                                                                             \

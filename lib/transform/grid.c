@@ -46,11 +46,11 @@ static slab_status read_items(const char *name, const char *text, unsigned rank,
 slab_status slab_grid_parse(const slab_query *query, const slab_selection *selection,
                             slab_grid *out, slab_shape *shape, slab_error *err)
 {
-    uint64_t items[SLAB_MAX_RANK] = {0};
+    uint64_t items[SLAB_MAX_RANK] = {};
     SLAB_TRY(read_items(query->to ? "to" : "every", query->to ? query->to : query->every,
                         selection->shape.rank, items, err));
     out->rank = selection->box.rank;
-    *shape = (slab_shape){0};
+    *shape = (slab_shape){};
     for (unsigned i = 0; i < out->rank; i++) {
         bool dropped = selection->dropped >> i & 1;
         uint64_t item = dropped ? 0 : items[shape->rank];

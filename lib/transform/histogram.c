@@ -102,17 +102,16 @@ static uint64_t partial_size(const void *context, const slab_tile *tile)
     return sizeof(int32_t) * (lists_bins(work, tile) ? numbers : (uint64_t)work->ruler.bins + 1);
 }
 
-static slab_status digest(const void *context, const slab_tile *tile, slab_error *err)
+static slab_status digest(const void *context, const slab_tile *tile, slab_error *)
 {
-    (void)err;
     const job *work = context;
     int32_t *partial = (int32_t *)tile->partial->bytes;
     bool listing = lists_bins(work, tile);
     size_t size = slab_number_size(work->conversion->number);
     memset(partial, 0, tile->partial->size);
     for (size_t done = 0; done < tile->count; done += SLAB_STRIP) {
-        _Alignas(64) double room[SLAB_STRIP];
-        _Alignas(64) int32_t bins[SLAB_STRIP];
+        alignas(64) double room[SLAB_STRIP];
+        alignas(64) int32_t bins[SLAB_STRIP];
         size_t count = slab_min(tile->count - done, SLAB_STRIP);
         const uint8_t *numbers =
             slab_convert(work->conversion, tile->numbers + done * size, count, SLAB_F64, room);
@@ -123,9 +122,8 @@ static slab_status digest(const void *context, const slab_tile *tile, slab_error
     return SLAB_OK;
 }
 
-static slab_status merge(void *context, const slab_tile *tile, slab_error *err)
+static slab_status merge(void *context, const slab_tile *tile, slab_error *)
 {
-    (void)err;
     job *work = context;
     const int32_t *partial = (const int32_t *)tile->partial->bytes;
     if (lists_bins(work, tile)) {

@@ -19,7 +19,7 @@
 
 /* Holds every stored number without rounding. */
 typedef long double slab_exact;
-_Static_assert(LDBL_MANT_DIG >= 64, "long double must hold 64-bit integers");
+static_assert(LDBL_MANT_DIG >= 64, "long double must hold 64-bit integers");
 
 typedef struct {
     slab_number number;

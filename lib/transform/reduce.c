@@ -138,7 +138,7 @@ const slab_type *slab_reduction_type(const slab_reduction *reduction)
 
 static slab_status compute_document(const slab_reduction *r, slab_block **out, slab_error *err)
 {
-    slab_chain text = {0};
+    slab_chain text = {};
     slab_status status = r->kind == STATS
                              ? slab_stats_write(&r->input, r->style, &text, err)
                              : slab_histogram_write(&r->input, &r->histogram, &text, err);
@@ -236,7 +236,7 @@ slab_status slab_reduction_run(const slab_reduction *reduction, const slab_block
         *out = result;
         return SLAB_OK;
     }
-    slab_chain name = {0};
+    slab_chain name = {};
     describe(reduction, digest, &name);
     slab_key key = {.load = compute, .number = dataset->object->id, .once = true};
     key.name = slab_chain_flatten(&name);

@@ -28,9 +28,8 @@ static void run_pass(slab_pool *pool, slab_step_fn step, pass *p)
     (void)status;
 }
 
-static slab_status clear_step(void *context, size_t step, slab_error *err)
+static slab_status clear_step(void *context, size_t step, slab_error *)
 {
-    (void)err;
     const pass *p = context;
     size_t first = step * STEP_CELLS;
     slab_cells_clear(slab_measure_for(p->binning), p->cells + first,
@@ -71,14 +70,13 @@ SLAB_VECTORISED static void finish_extremes(const slab_cell *cells, size_t count
     }
 }
 
-static slab_status finish_step(void *context, size_t step, slab_error *err)
+static slab_status finish_step(void *context, size_t step, slab_error *)
 {
-    (void)err;
     pass *p = context;
     size_t first = p->first + step * STEP_CELLS, end = slab_min(first + STEP_CELLS, p->end);
     size_t size = results_per_cell(p->binning) * sizeof(double);
     for (; first < end; first += SLAB_STRIP) {
-        _Alignas(64) double results[2 * SLAB_STRIP];
+        alignas(64) double results[2 * SLAB_STRIP];
         size_t count = slab_min(SLAB_STRIP, end - first);
         if (slab_measure_for(p->binning) == SLAB_EXTREMES)
             finish_extremes(p->cells + first, count, p->binning, results);

@@ -27,7 +27,7 @@ typedef struct {
 static cut cut_between_chunks(const slab_scanner *s, unsigned axis)
 {
     if (!s->grain.chunked)
-        return (cut){0};
+        return (cut){};
     slab_slice slice = slab_stored_slice(s, &s->next, axis);
     uint64_t width = s->grain.chunks[axis], first = slice.start / width;
     uint64_t last = (slice.start + (slice.count - 1) * slice.step) / width;
@@ -58,11 +58,11 @@ static cut choose_cut(slab_scanner *s, unsigned axis,
                       cut (*propose)(const slab_scanner *, unsigned))
 {
     const slab_box *place = &s->next.place;
-    cut outermost = {0};
+    cut outermost = {};
     uint64_t inner = slab_box_count(place);
     for (unsigned i = 0; i < place->rank; i++) {
         inner /= place->axes[i].count;
-        cut at = i < axis ? (cut){0} : propose(s, i);
+        cut at = i < axis ? (cut){} : propose(s, i);
         if (!at.count)
             continue;
         if (!outermost.count)
@@ -101,7 +101,7 @@ static uint64_t region_bytes(const slab_scanner *s)
 static slab_status tile_evenly(slab_scanner *s, slab_error *err)
 {
     s->next.passing = false;
-    cut at = region_bytes(s) > TILE_BYTES ? choose_cut(s, 0, cut_in_half) : (cut){0};
+    cut at = region_bytes(s) > TILE_BYTES ? choose_cut(s, 0, cut_in_half) : (cut){};
     return at.count ? visit_halves(s, at, tile_evenly, err) : slab_queue_tile(s, err);
 }
 

@@ -43,7 +43,7 @@ typedef struct {
     {                                                                                              \
         const stored_##type *x = (const stored_##type *)numbers;                                   \
         type min[LANES], max[LANES];                                                               \
-        double sum[LANES] = {0}, squares[LANES] = {0};                                             \
+        double sum[LANES] = {}, squares[LANES] = {};                                               \
         for (size_t lane = 0; lane < LANES; lane++)                                                \
             min[lane] = max[lane] = (type)origin;                                                  \
         FOR_EACH_IN_LANES(count,                                                                   \
@@ -89,7 +89,7 @@ typedef struct {
     const uint8_t *stored, *floats;
     size_t count;
     bool had_gaps; /* as the last block did, this one probably does */
-    _Alignas(64) double converted[BLOCK], patched[BLOCK];
+    alignas(64) double converted[BLOCK], patched[BLOCK];
 } block;
 
 static void merge_summary(slab_summary *a, const slab_summary *b)
@@ -208,22 +208,20 @@ static slab_summary summarise_block(block *b, bool positives)
     return out;
 }
 
-static uint64_t partial_size(const void *context, const slab_tile *tile)
+static uint64_t partial_size(const void *, const slab_tile *)
 {
-    (void)context, (void)tile;
     return sizeof(slab_summary);
 }
 
-static slab_status digest(const void *context, const slab_tile *tile, slab_error *err)
+static slab_status digest(const void *context, const slab_tile *tile, slab_error *)
 {
-    (void)err;
     const job *work = context;
     block b;
     b.conversion = work->conversion;
     b.number = slab_conversion_float(b.conversion);
     b.kernels = b.number == SLAB_F32 ? &float_kernels : &double_kernels;
     b.had_gaps = false;
-    slab_summary total = {0};
+    slab_summary total = {};
     for (size_t done = 0; done < tile->count; done += BLOCK) {
         b.count = slab_min(tile->count - done, BLOCK);
         b.stored = tile->numbers + done * slab_number_size(b.conversion->number);
@@ -238,9 +236,8 @@ static slab_status digest(const void *context, const slab_tile *tile, slab_error
     return SLAB_OK;
 }
 
-static slab_status merge(void *context, const slab_tile *tile, slab_error *err)
+static slab_status merge(void *context, const slab_tile *tile, slab_error *)
 {
-    (void)err;
     merge_summary(&((job *)context)->total, (const slab_summary *)tile->partial->bytes);
     return SLAB_OK;
 }

@@ -24,7 +24,7 @@ slab_field slab_field_at(const slab_type *type, slab_spot start)
 
 slab_field slab_field_whole(const slab_type *type)
 {
-    return slab_field_at(type, (slab_spot){0});
+    return slab_field_at(type, (slab_spot){});
 }
 
 static bool find_inside(const slab_type *type, slab_spot start, const char *name, size_t length,
@@ -50,7 +50,7 @@ static bool find_inside(const slab_type *type, slab_spot start, const char *name
 
 bool slab_field_find(const slab_type *type, const char *name, size_t length, slab_field *out)
 {
-    return find_inside(type, (slab_spot){0}, name, length, out);
+    return find_inside(type, (slab_spot){}, name, length, out);
 }
 
 /* The innermost compound that a dotted name gets to. */

@@ -84,7 +84,7 @@ static slab_status digest_tile(void *context, size_t index, slab_error *err)
 {
     const slab_scanner *s = context;
     slab_tile *tile = &s->tiles[index];
-    slab_batch batch = {0};
+    slab_batch batch = {};
     slab_status status = read_numbers(s, tile, &batch, err);
     if (status == SLAB_OK && tile->count) {
         tile->partial = slab_block_new(s->reducer->partial_size(s->context, tile));

@@ -136,7 +136,7 @@ void slab_test_filter(const slab_test *test, slab_rows *rows)
 {
     const slab_field *field = &test->field;
     size_t size = field->type->size;
-    uint8_t failed[SLAB_STRIP] = {0};
+    uint8_t failed[SLAB_STRIP] = {};
     if (field->type->number) {
         uint8_t numbers[SLAB_STRIP * sizeof(double)];
         slab_rows_gather(rows, field->start, size, numbers);

@@ -26,7 +26,7 @@ static void write_link(const api_document *document, const slab_node *group, con
     slab_chain_text(out, ",\"target\":");
     slab_json_string(out, link->target);
     if (link->kind == SLAB_EXTERNAL_LINK) {
-        slab_chain file = {0};
+        slab_chain file = {};
         slab_link_file(group, link, &file);
         slab_chain_text(out, ",\"file\":");
         slab_json_gathered(out, &file);
@@ -68,7 +68,7 @@ static slab_status write_child(lister *list, const api_trail *group, const slab_
 {
     const api_document *document = list->document;
     bool in_folder = group->node->object->kind == SLAB_DIRECTORY;
-    slab_node node = {0};
+    slab_node node = {};
     slab_status status = SLAB_OK;
     if (!in_folder || depth > 1)
         status = slab_node_follow(group->node, link, &node, document->err);

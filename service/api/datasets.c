@@ -84,7 +84,7 @@ static slab_status check_version(const slab_node *node, const char *wanted, slab
 
 static void write_dtype_header(api_reply *reply, const slab_type *type)
 {
-    slab_chain text = {0};
+    slab_chain text = {};
     slab_json_dtype(&text, type);
     const uint8_t *bytes = slab_chain_flatten(&text);
     reply->headers.failed |= !bytes;
@@ -149,7 +149,7 @@ static slab_status plan_data(const parameters *all, api_reply *reply, slab_error
 
 static slab_status handle(const api_request *request, api_reply *reply, slab_error *err)
 {
-    parameters all = {0};
+    parameters all = {};
     SLAB_TRY(gather(request, &all, err));
     SLAB_TRY(slab_lookup(request->session, request->path, &reply->node, err));
     if (all.version)

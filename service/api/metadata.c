@@ -3,6 +3,8 @@
 #include "slab/effort.h"
 #include "slab/json.h"
 
+#include <stdckdint.h>
+
 enum { NANOSECONDS_PER_VALUE_BYTE = 4 };
 
 void api_write_href(const api_document *document, const api_trail *trail)
@@ -106,8 +108,7 @@ static void write_storage(slab_chain *out, const slab_object *dataset)
 
     uint64_t bytes, count = slab_shape_count(&dataset->shape);
     slab_chain_text(out, ",\"bytes\":");
-    if (!dataset->type->size || count == UINT64_MAX ||
-        __builtin_mul_overflow(count, dataset->type->size, &bytes))
+    if (!dataset->type->size || count == UINT64_MAX || ckd_mul(&bytes, count, dataset->type->size))
         slab_chain_text(out, "null");
     else
         slab_json_uint(out, bytes);

@@ -132,7 +132,7 @@ void api_reply_clear(api_reply *reply)
     slab_stream_close(reply->stream);
     slab_node_release(&reply->node);
     free(reply->allocated);
-    *reply = (api_reply){0};
+    *reply = (api_reply){};
 }
 
 static bool is_plain(unsigned char byte)

@@ -115,7 +115,7 @@ slab_status api_request_parse(const char *target, const char *base_path, api_req
 void api_request_clear(api_request *request)
 {
     free(request->storage);
-    *request = (api_request){0};
+    *request = (api_request){};
 }
 
 static uint64_t hash_text(const char *text, uint64_t seed)

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
-               "integer fields are copied to and from the low bytes of a uint64_t");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+              "integer fields are copied to and from the low bytes of a uint64_t");
 
 static void store(cli_settings *settings, const cli_option *option, const void *value)
 {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define FLAGS(...) ((const cli_flag_help[]){__VA_ARGS__, {0}})
+#define FLAGS(...) ((const cli_flag_help[]){__VA_ARGS__, {}})
 
 const cli_command cli_commands[] = {
     {.name = "serve",
@@ -72,7 +72,7 @@ const cli_command cli_commands[] = {
      .details = "The same as COMMAND --help.",
      .example = "slabd help --man | man -l -",
      .flags = FLAGS({"--man", "Write the man page"})},
-    {0},
+    {},
 };
 
 const cli_command *cli_command_find(const char *name)

@@ -47,7 +47,7 @@ static slab_status answer(slab_catalog *catalog, api_request *request, slab_erro
         request->session = slab_session_new(catalog);
         if (!request->session)
             return slab_no_memory(err);
-        api_reply reply = {0};
+        api_reply reply = {};
         slab_status status = api_handle(request, &reply, err);
         bool again = status == SLAB_OK && wait_for_change(request->session, &reply, start);
         if (status == SLAB_OK && !again)
@@ -67,7 +67,7 @@ static slab_status get(const cli_settings *settings, const char *path, const cha
     if (asprintf(&target, "/%s?%s", api_datasets_route.name, query) < 0)
         return slab_no_memory(err);
     api_request request;
-    cli_local local = {0};
+    cli_local local = {};
     slab_status status = api_request_parse(target, "", &request, err);
     if (status == SLAB_OK)
         status = cli_local_open(settings, path, &local, err);

@@ -76,7 +76,7 @@ static void talk_over_tls(int fd, exchange *talk)
 
 static int probe(const http_config *http)
 {
-    exchange talk = {0};
+    exchange talk = {};
     snprintf(talk.request, sizeof talk.request,
              "GET %s/healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n",
              http->base_path);

@@ -60,5 +60,5 @@ void cli_local_close(cli_local *local)
 {
     slab_catalog_close(local->catalog);
     slab_pool_free(local->pool);
-    *local = (cli_local){0};
+    *local = (cli_local){};
 }

@@ -26,7 +26,7 @@ static const cli_option serving[] = {
      .tidy = cli_tidy_header, .accepts = "printable ASCII, such as max-age=60"},
     {"access-log", "FILE", CLI_PATH, FIELD(http.access_log),
      .help = "Append a line of JSON for each request; - is standard output"},
-    {0},
+    {},
 };
 
 static const cli_option access[] = {
@@ -43,7 +43,7 @@ static const cli_option access[] = {
      .tidy = cli_tidy_host, .accepts = "a host name such as data.example.org, or *"},
     {"follow-symlinks", NULL, CLI_SWITCH, FIELD(catalog.follow_symlinks),
      .help = "Trust symbolic links that lead out of the root"},
-    {0},
+    {},
 };
 
 static const cli_option connections[] = {
@@ -57,7 +57,7 @@ static const cli_option connections[] = {
      .help = "Give up on a reply that has not begun by then", RANGE(1, DAY)},
     {"drain-timeout", "TIME", CLI_SECONDS, FIELD(http.drain_seconds),
      .help = "How long replies may go on after SIGTERM", RANGE(0, DAY)},
-    {0},
+    {},
 };
 
 static const cli_option resources[] = {
@@ -70,7 +70,7 @@ static const cli_option resources[] = {
      RANGE(0, 64 * TEBIBYTE)},
     {"open-files", "N", CLI_COUNT, FIELD(catalog.open_files),
      .help = "Files kept open between requests", RANGE(1, MILLION)},
-    {0},
+    {},
 };
 
 static const cli_option limits[] = {
@@ -86,12 +86,12 @@ static const cli_option limits[] = {
      .help = "Cells in a binned result, or pixels in a PNG", RANGE(1, UINT32_MAX)},
     {"max-chunk", "SIZE", CLI_SIZE, FIELD(catalog.limits.chunk_bytes),
      .help = "One decoded chunk or element", RANGE(1, TEBIBYTE)},
-    {0},
+    {},
 };
 
 const cli_option_group cli_option_groups[] = {
     {"Serving", true, serving},      {"Access", true, access},  {"Connections", true, connections},
-    {"Resources", false, resources}, {"Limits", false, limits}, {0},
+    {"Resources", false, resources}, {"Limits", false, limits}, {},
 };
 
 const cli_option *cli_option_at(size_t index)

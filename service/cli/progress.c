@@ -24,7 +24,7 @@ static size_t printable_size(const char *text)
         utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
     wchar_t character = 0;
-    size_t size = mbrtowc(&character, text, strnlen(text, 4), &(mbstate_t){0});
+    size_t size = mbrtowc(&character, text, strnlen(text, 4), &(mbstate_t){});
     bool printable = size <= 4 && iswprint((wint_t)character);
     uselocale(before);
     return printable ? size : 0;

@@ -136,5 +136,5 @@ void cli_settings_clear(cli_settings *settings)
     for (size_t i = 0; i < settings->owned_count; i++)
         free(settings->owned[i]);
     free(settings->owned);
-    *settings = (cli_settings){0};
+    *settings = (cli_settings){};
 }

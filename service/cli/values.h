@@ -2,7 +2,6 @@
 #ifndef SLABD_CLI_VALUES_H
 #define SLABD_CLI_VALUES_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* 4096, 256M, 256MB, 1.5GiB: every unit is a power of 1024. */

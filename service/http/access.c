@@ -14,10 +14,9 @@ typedef struct {
     const char *host, *authorization, *accept_encoding;
 } request_headers;
 
-static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
+static enum MHD_Result note_header(void *context, enum MHD_ValueKind, const char *name,
                                    const char *value)
 {
-    (void)kind;
     request_headers *all = context;
     http_exchange *exchange = all->exchange;
     const struct {

@@ -18,7 +18,7 @@ void http_discard(http_exchange *exchange)
     http_piece_clear(exchange->loop->server, &exchange->ahead);
     http_release_document(exchange);
     api_reply_clear(&exchange->reply);
-    exchange->gzip = (http_gzip_state){0};
+    exchange->gzip = (http_gzip_state){};
 }
 
 void http_answer_with_reply(http_exchange *exchange)

@@ -210,11 +210,10 @@ static void arrive(http_exchange *exchange, const char *method, const char *vers
 
 /* An answer on the first call would end keep-alive, which suits only a request whose body is
  * unwanted. */
-enum MHD_Result http_exchange_handle(void *loop, struct MHD_Connection *connection, const char *url,
-                                     const char *method, const char *version, const char *upload,
+enum MHD_Result http_exchange_handle(void *loop, struct MHD_Connection *, const char *,
+                                     const char *method, const char *version, const char *,
                                      size_t *upload_size, void **context)
 {
-    (void)connection, (void)url, (void)upload;
     http_exchange *exchange = *context;
     if (!exchange || exchange->abandoned || ((http_loop *)loop)->server->aborting)
         return MHD_NO;
@@ -259,16 +258,15 @@ static void order_piece(http_exchange *exchange)
     start_job(exchange, exchange->loop->server->bulk, produce_on_worker, finish_piece);
 }
 
-ssize_t http_exchange_read(void *context, uint64_t position, char *to, size_t size)
+ssize_t http_exchange_read(void *context, uint64_t, char *to, size_t size)
 {
-    (void)position;
     http_exchange *exchange = context;
     http_server *server = exchange->loop->server;
     if (exchange->abandoned || server->aborting)
         return MHD_CONTENT_READER_END_WITH_ERROR;
     if (!exchange->current.bytes.length && !exchange->working) {
         exchange->current = exchange->ahead;
-        exchange->ahead = (http_piece){0};
+        exchange->ahead = (http_piece){};
     }
     size_t count = http_piece_take(server, &exchange->current, to, size);
     if (!exchange->working && exchange->ended && !count)
@@ -302,10 +300,9 @@ static void record(const http_exchange *exchange, bool complete)
         ops_access_log_write(exchange->loop->server->log, &access);
 }
 
-void http_exchange_end(void *loop, struct MHD_Connection *connection, void **context,
+void http_exchange_end(void *, struct MHD_Connection *, void **context,
                        enum MHD_RequestTerminationCode code)
 {
-    (void)loop, (void)connection;
     http_exchange *exchange = *context;
     if (!exchange)
         return;

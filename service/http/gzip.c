@@ -103,7 +103,7 @@ slab_status http_gzip_piece(http_gzip_state *state, slab_pool *pool, slab_chain 
     static const uint8_t empty_last_block[] = {3, 0};
     if (!piece->length && !last)
         return SLAB_OK;
-    slab_chain out = {0};
+    slab_chain out = {};
     if (!state->begun)
         slab_chain_write(&out, header, sizeof header);
     state->begun = true;

@@ -15,8 +15,8 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#define MILLISECONDS(n) ((uint64_t)(n)*1000000)
-#define SECONDS(n) ((uint64_t)(n)*1000000000)
+#define MILLISECONDS(n) ((uint64_t)(n) * 1000000)
+#define SECONDS(n) ((uint64_t)(n) * 1000000000)
 
 typedef struct http_loop http_loop;
 typedef struct http_exchange http_exchange;

@@ -87,7 +87,7 @@ static bool bind_to(listener *self, const struct addrinfo *address)
 static void describe_address(listener *self)
 {
     http_server *server = self->server;
-    struct sockaddr_in6 bound = {0}; /* the larger of the two kinds */
+    struct sockaddr_in6 bound = {}; /* the larger of the two kinds */
     struct sockaddr *address = (struct sockaddr *)&bound;
     socklen_t size = sizeof bound;
     char host[INET6_ADDRSTRLEN] = "", port[8] = "";

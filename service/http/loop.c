@@ -71,10 +71,9 @@ static void count_closed(http_loop *loop, http_tier tier)
     ops_metrics_adjust(OPS_CONNECTIONS, -1);
 }
 
-static void notice_connection(void *context, struct MHD_Connection *connection, void **unused,
+static void notice_connection(void *context, struct MHD_Connection *connection, void **,
                               enum MHD_ConnectionNotificationCode code)
 {
-    (void)unused;
     http_loop *loop = context;
     const struct MHD_Daemon *daemon =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_DAEMON)->daemon;
@@ -215,9 +214,8 @@ static void *run(void *context)
 }
 
 /* We parse the raw target. Newer versions would refuse %00 themselves, in HTML. */
-static size_t leave_escaped(void *context, struct MHD_Connection *connection, char *text)
+static size_t leave_escaped(void *, struct MHD_Connection *, char *text)
 {
-    (void)context, (void)connection;
     return strlen(text);
 }
 

@@ -48,7 +48,7 @@ size_t http_piece_take(http_server *server, http_piece *piece, void *to, size_t 
 void http_piece_detach(http_server *server, http_piece *piece)
 {
     size_t size = piece->bytes.length - piece->taken;
-    slab_chain copy = {0};
+    slab_chain copy = {};
     if (!size || !slab_chain_reserve(&copy, size))
         return;
     slab_chain_commit(&copy, http_piece_take(server, piece, copy.tail, size));
@@ -119,7 +119,7 @@ static slab_status append_next(http_exchange *exchange, size_t size, slab_chain 
                                slab_error *err)
 {
     slab_stream *stream = exchange->reply.stream;
-    slab_chain next = {0};
+    slab_chain next = {};
     slab_status status = slab_stream_next(stream, size, &next, err);
     exchange->hungry = slab_stream_starved(stream) && !next.length;
     if (status == SLAB_OK && exchange->gzip.on)

@@ -111,7 +111,7 @@ static bool add_cache_control(const http_exchange *exchange, struct MHD_Response
 {
     const http_config *config = exchange->loop->server->config;
     bool configured = config->cache_control && exchange->status < 400 && exchange->reply.node.file;
-    slab_chain value = {0};
+    slab_chain value = {};
     slab_chain_text(&value, config->token_file ? "private, " : "");
     const char *policy = configured ? config->cache_control : "no-cache";
     slab_chain_write(&value, policy, strlen(policy) + 1);

@@ -14,8 +14,7 @@
 /* On Linux this changes one thread. A server that was started under another policy keeps it. */
 static bool change_policy(int from, int to)
 {
-    return sched_getscheduler(0) == from &&
-           sched_setscheduler(0, to, &(struct sched_param){0}) == 0;
+    return sched_getscheduler(0) == from && sched_setscheduler(0, to, &(struct sched_param){}) == 0;
 }
 
 void http_rush_note_wait(http_loop *loop, uint64_t began, uint64_t ended)

@@ -18,12 +18,9 @@ typedef struct identity {
 
 static identity *_Atomic current;
 
-static int present(gnutls_session_t session, const gnutls_datum_t *authorities, int authority_count,
-                   const gnutls_pk_algorithm_t *algorithms, int algorithm_count,
-                   gnutls_pcert_st **chain, unsigned *length, gnutls_privkey_t *key)
+static int present(gnutls_session_t, const gnutls_datum_t *, int, const gnutls_pk_algorithm_t *,
+                   int, gnutls_pcert_st **chain, unsigned *length, gnutls_privkey_t *key)
 {
-    (void)session, (void)authorities, (void)authority_count, (void)algorithms,
-        (void)algorithm_count;
     identity *ours = current;
     *chain = ours->chain;
     *length = ours->length;
@@ -92,7 +89,7 @@ static slab_status read_pem(const char *path, gnutls_datum_t *out, slab_error *e
 
 static slab_status read_identity(const http_config *config, identity *ours, slab_error *err)
 {
-    gnutls_datum_t certificate = {0}, key = {0};
+    gnutls_datum_t certificate = {}, key = {};
     slab_status status = read_pem(config->tls_cert, &certificate, err);
     if (status == SLAB_OK)
         status = read_pem(config->tls_key, &key, err);

@@ -35,7 +35,7 @@ static void check(vigil *self, const http_round *round)
     if (!*session)
         return;
     slab_session_set_start(*session, round->began);
-    api_reply reply = {0};
+    api_reply reply = {};
     slab_error err;
     slab_status status = api_handle(&self->request, &reply, &err);
     self->over = status == SLAB_OK ? !reply.wait : !slab_is_transient(status);

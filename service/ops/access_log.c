@@ -80,7 +80,7 @@ static void write_line(slab_chain *out, const ops_access *access)
 
 void ops_access_log_write(ops_access_log *log, const ops_access *access)
 {
-    slab_chain line = {0};
+    slab_chain line = {};
     write_line(&line, access);
     const uint8_t *bytes = slab_chain_flatten(&line);
     pthread_mutex_lock(&log->lock);
@@ -103,7 +103,7 @@ static bool take_backlog(ops_access_log *log, slab_chain *lines)
         slab_chain_printf(&log->backlog, "{\"dropped\":%" PRIu64 "}\n", log->dropped);
     log->dropped = 0;
     *lines = log->backlog;
-    log->backlog = (slab_chain){0};
+    log->backlog = (slab_chain){};
     bool more = lines->count || lines->failed || !log->closing;
     pthread_mutex_unlock(&log->lock);
     return more;

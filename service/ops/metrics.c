@@ -50,7 +50,7 @@ static const char *route_label(size_t route)
 
 void ops_metrics_record(const char *route, unsigned status, uint64_t nanoseconds, uint64_t bytes)
 {
-    static _Thread_local shard *own;
+    static thread_local shard *own;
     if (!own)
         own = &shards[thread_count++ % SHARD_COUNT];
     size_t bucket = 0;
@@ -159,7 +159,7 @@ static void write_load(slab_chain *out)
 
 static void write_catalog(slab_chain *out)
 {
-    slab_statistics now = {0};
+    slab_statistics now = {};
     if (watched_catalog)
         now = slab_catalog_statistics(watched_catalog);
     write_single(out, "slabd_cache_hits_total", (double)now.cache_hits,

@@ -5,8 +5,9 @@ if not get_option('viewer')
   subdir_done()
 endif
 
-if not find_program('npm', required: false).found()
-  error('The viewer needs Node.js 18 or later and npm. Install them, or set -Dviewer=false.')
+if not (find_program('node', version: '>=26', required: false).found() and
+        find_program('npm', required: false).found())
+  error('The viewer needs Node.js 26 or later and npm. Install them, or set -Dviewer=false.')
 endif
 
 npm_run = find_program('npm-run')

@@ -9,7 +9,6 @@
 #include <err.h>
 #include <gnutls/gnutls.h>
 #include <netinet/tcp.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

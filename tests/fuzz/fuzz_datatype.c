@@ -49,7 +49,7 @@ static void encode(const slab_type *type, size_t count, const uint8_t *bytes, si
     for (size_t i = 0; i < count; i++)
         walked += slab_value_size(type, bytes + walked);
     require(walked == size);
-    slab_chain text = {0};
+    slab_chain text = {};
     slab_json_type(&text, type);
     slab_json_dtype(&text, type);
     slab_json_values(&text, type, &(slab_shape){.rank = 1, .dims = {count}}, bytes, 0);
@@ -73,7 +73,7 @@ static void recast(const slab_type *type, size_t count, const uint8_t *bytes, sl
 static void convert(const h5_datatype *datatype, const uint8_t *stored, size_t count,
                     slab_cursor rest, slab_arena *arena)
 {
-    slab_chain file = {0}, values = {0};
+    slab_chain file = {}, values = {};
     slab_chain_write(&file, file_start, sizeof file_start);
     slab_chain_write(&file, &(uint64_t){16 + rest.size}, sizeof(uint64_t));
     slab_chain_write(&file, rest.bytes, rest.size);
@@ -99,7 +99,7 @@ static void convert(const h5_datatype *datatype, const uint8_t *stored, size_t c
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     slab_error err;
-    slab_arena arena = {0};
+    slab_arena arena = {};
     slab_cursor input = slab_cursor_over(data, size, 0);
     h5_datatype datatype;
     if (h5_datatype_parse(&input, 8, &arena, &datatype, &err) == SLAB_OK) {

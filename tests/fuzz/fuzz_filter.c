@@ -24,7 +24,7 @@ static void undo(const h5_pipeline *pipeline, uint32_t skipped, slab_cursor stor
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     slab_error err;
-    slab_arena arena = {0};
+    slab_arena arena = {};
     slab_cursor input = slab_cursor_over(data, size, 0);
     size_t plain_size = slab_cursor_uint(&input, 2);
     uint32_t skipped = (uint32_t)slab_cursor_uint(&input, 1);

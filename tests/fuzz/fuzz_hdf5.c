@@ -37,7 +37,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
 /* The encoder trusts values to be well formed, so it finds those that are not. */
 static void encode(const slab_type *type, const slab_shape *shape, const uint8_t *bytes)
 {
-    slab_chain json = {0};
+    slab_chain json = {};
     slab_json_values(&json, type, shape, bytes, SLAB_JSON_PLAIN);
     slab_json_type(&json, type);
     slab_chain_clear(&json);
@@ -63,7 +63,7 @@ static void read_group(const slab_node *group)
     if (slab_node_links(group, &listing, &err) != SLAB_OK)
         return;
     for (size_t i = 0; i < listing->count; i += 1 + listing->count / MOST_LOOKUPS) {
-        slab_node child = {0};
+        slab_node child = {};
         slab_node_lookup(group, listing->links[i].name, &child, &err);
         slab_node_release(&child);
     }
@@ -78,7 +78,7 @@ static void read_values(const slab_node *dataset, const slab_selection *whole, u
     slab_box_cut(&whole->box, position, slab_divide_up(MOST_ELEMENTS, type->stored.size), NULL,
                  &part.box);
     part.count = slab_box_count(&part.box);
-    slab_chain values = {0};
+    slab_chain values = {};
     if (slab_hdf5_format.prepare(dataset, &part, &options, &err) == SLAB_OK &&
         slab_hdf5_format.read(dataset, &part.box, &options, &values, &err) == SLAB_OK) {
         if (type->size && values.length != part.count * type->size)
@@ -113,10 +113,8 @@ static slab_status see_node(void *context, unsigned level, json_t *node, slab_er
     return ++seen->count < MOST_NODES + level ? SLAB_OK : slab_fail(stop, SLAB_LIMIT, "enough");
 }
 
-static slab_status count_chunk(void *count, const slab_chunk_entry *chunk, bool *stop,
-                               slab_error *unused)
+static slab_status count_chunk(void *count, const slab_chunk_entry *, bool *stop, slab_error *)
 {
-    (void)chunk, (void)unused;
     *stop = ++*(unsigned *)count == MOST_CHUNKS;
     return SLAB_OK;
 }
@@ -127,12 +125,12 @@ static void inspect(slab_inspection *inspection)
     slab_inspect_object(inspection, &document, &err);
     json_decref(document);
     for (size_t i = 0; i < inspection->tree_count; i++) {
-        nodes_seen seen = {0};
+        nodes_seen seen = {};
         slab_inspect_tree(inspection, i, see_node, &seen, &err);
         slab_inspect_node(inspection, (uint64_t)seen.address, &document, &err);
         json_decref(document);
     }
-    slab_inspect_chunks(inspection, NULL, count_chunk, &(unsigned){0}, &err);
+    slab_inspect_chunks(inspection, NULL, count_chunk, &(unsigned){}, &err);
 }
 
 static void read_object(const slab_node *root, uint64_t address)
@@ -173,7 +171,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     slab_session *session = slab_session_new(catalog);
     slab_session_set_deadline(session, slab_now() + NANOSECONDS_PER_INPUT);
     slab_effort_begin(UINT64_C(1) << 60, false); /* so that no retry pauses */
-    slab_node root = {0};
+    slab_node root = {};
     if (slab_open_memory(session, bytes, size, &root, &err) == SLAB_OK)
         read_file(&root);
     slab_effort_end();

@@ -14,10 +14,7 @@ static const char *const datasets[] = {
     "ocean.nc/sst",         "ocean.nc/level",        "ocean.nc/salt",
 };
 
-#define PARAMETER(name)                                                                            \
-    {                                                                                              \
-#name, offsetof(slab_query, name)                                                          \
-    }
+#define PARAMETER(name) {#name, offsetof(slab_query, name)}
 
 static const struct {
     const char *name;
@@ -31,7 +28,7 @@ static const struct {
 
 static slab_query parse(char *text)
 {
-    slab_query query = {0};
+    slab_query query = {};
     size_t tests = 0;
     for (char *value; (value = strsep(&text, "&"));) {
         const char *name = strsep(&value, "=");
@@ -64,7 +61,7 @@ static slab_status drain(slab_stream *stream, slab_error *err)
 {
     uint64_t length = 0, announced = slab_stream_about(stream)->length;
     for (int i = 0; i < MOST_PIECES && !slab_stream_done(stream); i++) {
-        slab_chain piece = {0};
+        slab_chain piece = {};
         slab_status status = slab_stream_next(stream, PIECE_BYTES, &piece, err);
         length += piece.length;
         slab_chain_clear(&piece);

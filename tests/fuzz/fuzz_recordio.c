@@ -60,8 +60,8 @@ static uint64_t count_records(slab_record_reader *reader, uint64_t parts)
 static void compare_rows(const slab_node *records, slab_record_reader *reader)
 {
     for (uint64_t row = 0; row < records->object->shape.dims[0] && row < 8; row++) {
-        slab_chain value = {0};
-        slab_record record = {0};
+        slab_chain value = {};
+        slab_record record = {};
         slab_record_reader_seek(reader, slab_row_offset(slab_node_table(records), row));
         if (slab_read(records, &(slab_query){.rows = (char[]){(char)('0' + row), 0}}, &value,
                       &err) == SLAB_OK) {
@@ -86,7 +86,7 @@ static void read_dataset(slab_session *session, const char *path, slab_record_re
     if (slab_lookup(session, path, &dataset, &err) != SLAB_OK)
         return;
     for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
-        slab_chain reply = {0};
+        slab_chain reply = {};
         slab_read(&dataset, &queries[i], &reply, &err);
         slab_chain_clear(&reply);
     }

@@ -17,7 +17,7 @@ static void check_range(const char *header, uint64_t length)
 static void answer(slab_catalog *catalog, const char *target)
 {
     api_request request;
-    api_reply reply = {0};
+    api_reply reply = {};
     slab_error err;
     slab_status status = api_request_parse(target, "", &request, &err);
     request.session = slab_session_new(catalog);

@@ -21,7 +21,7 @@ static json_t *parse(slab_chain *text)
 
 static void check_string(const uint8_t *bytes, size_t size)
 {
-    slab_chain text = {0};
+    slab_chain text = {};
     slab_json_bytes(&text, bytes, size, SLAB_JSON_PLAIN);
     json_t *plain = parse(&text);
     slab_json_bytes(&text, bytes, size, SLAB_JSON_ASCII);
@@ -38,7 +38,7 @@ static void check_numbers(slab_number number, const uint8_t *bytes, size_t size)
 {
     const slab_type *type = slab_number_type(number);
     slab_shape shape = {.rank = 1, .dims = {size / type->size}};
-    slab_chain text = {0};
+    slab_chain text = {};
     slab_json_values(&text, type, &shape, bytes, SLAB_JSON_PLAIN);
     json_t *array = parse(&text);
     if (json_array_size(array) != shape.dims[0])

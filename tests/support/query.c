@@ -6,7 +6,7 @@ slab_status test_query(slab_catalog *catalog, const char *path, const slab_query
     slab_session *session = slab_session_new(catalog);
     assert_non_null(session);
     slab_chain_clear(into);
-    slab_node node = {0};
+    slab_node node = {};
     slab_status status = slab_lookup(session, path, &node, err);
     if (status == SLAB_OK)
         status = slab_read(&node, query, into, err);

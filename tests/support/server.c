@@ -89,7 +89,7 @@ static void fail_with_log(const test_server *server, const char *what)
 void test_server_start(test_server *server, const char *root, const char *const *options)
 {
     static unsigned started;
-    *server = (test_server){0};
+    *server = (test_server){};
     snprintf(server->log, sizeof server->log, "%s%u", output_path("log"), started++);
     server->pid =
         spawn(LIST("serve", root, "--listen", "127.0.0.1:0"), options, server->log, server->log);
@@ -107,7 +107,7 @@ static void clear_reply(test_reply *reply)
     free(reply->headers);
     free(reply->body);
     json_decref(reply->json);
-    *reply = (test_reply){0};
+    *reply = (test_reply){};
 }
 
 void test_server_stop(test_server *server)
@@ -126,7 +126,7 @@ const test_reply *test_request(test_server *server, const char *method, const ch
     struct curl_slist *list = NULL;
     for (; headers && *headers; headers++)
         list = curl_slist_append(list, *headers);
-    test_reply reply = {0};
+    test_reply reply = {};
     size_t header_size;
     FILE *head = open_memstream(&reply.headers, &header_size);
     FILE *body = open_memstream(&reply.body, &reply.size);

@@ -42,9 +42,8 @@ uint64_t test_below(uint64_t *seed, uint64_t bound)
 static char scratch[] = "/tmp/slabd-test-XXXXXX";
 static pid_t scratch_owner;
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)about, (void)kind, (void)walk;
     return remove(path);
 }
 

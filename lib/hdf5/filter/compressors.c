@@ -15,7 +15,7 @@
 
 /* Decoder states cost more to make than a small chunk does to decode, so each thread keeps its own
  * until it ends. */
-static _Thread_local struct {
+static thread_local struct {
     struct libdeflate_decompressor *deflate;
     ZSTD_DCtx *zstd;
 } decoders;
@@ -23,9 +23,8 @@ static _Thread_local struct {
 static pthread_key_t thread_end;
 static bool has_thread_end;
 
-static void free_decoders(void *unused)
+static void free_decoders(void *)
 {
-    (void)unused;
     libdeflate_free_decompressor(decoders.deflate);
     ZSTD_freeDCtx(decoders.zstd);
     memset(&decoders, 0, sizeof decoders);

@@ -19,7 +19,7 @@ static uint64_t fold(uint64_t sum)
 /* Sums every LANES-th word in a lane of its own, then weighs the lanes by their place. */
 SLAB_VECTORISED static sums add_steps(sums before, const uint8_t *bytes, size_t steps)
 {
-    uint32_t words[LANES] = {0}, totals[LANES] = {0};
+    uint32_t words[LANES] = {}, totals[LANES] = {};
     for (size_t step = 0; step < steps; step++) {
         uint16_t row[LANES];
         memcpy(row, bytes + step * sizeof row, sizeof row);
@@ -45,7 +45,7 @@ static uint32_t swap_within_halves(uint32_t value)
 uint32_t h5_fletcher32(const uint8_t *bytes, size_t size)
 {
     const size_t row = LANES * sizeof(uint16_t);
-    sums sum = {0};
+    sums sum = {};
     size_t done = 0;
     while (size - done >= row) {
         size_t steps = slab_min((size - done) / row, MOST_STEPS);

@@ -14,8 +14,8 @@ static slab_status check_block(const slab_file *file, h5_block block, slab_error
     if (block.address == H5_UNDEFINED)
         return SLAB_OK;
     block.checksummed = true;
-    slab_arena scratch = {0};
-    slab_status status = h5_block_read(file, &block, &scratch, &(slab_cursor){0}, err);
+    slab_arena scratch = {};
+    slab_status status = h5_block_read(file, &block, &scratch, &(slab_cursor){}, err);
     slab_arena_clear(&scratch);
     return status;
 }
@@ -35,8 +35,8 @@ static slab_status check_manager(const slab_file *file, uint64_t address, slab_e
                                2 * length_size + H5_CHECKSUM_SIZE,
                        .checksummed = true};
     h5_block sections = {.what = "free-space section list", .signature = "FSSE"};
-    slab_arena scratch = {0};
-    slab_cursor c = {0};
+    slab_arena scratch = {};
+    slab_cursor c = {};
     slab_status status = h5_block_read(file, &header, &scratch, &c, err);
     slab_cursor_take(&c, counters);
     sections.address = h5_address(file, &c);

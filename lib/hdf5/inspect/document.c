@@ -52,14 +52,14 @@ void h5_put_text(slab_inspection *inspection, json_t *object, const char *key, c
         h5_put(inspection, object, key, valid);
         return;
     }
-    slab_chain repaired = {0};
+    slab_chain repaired = {};
     slab_json_string(&repaired, text);
     put_written(inspection, object, key, &repaired);
 }
 
 void h5_put_file(slab_inspection *inspection, json_t *object, const char *stored_name)
 {
-    slab_chain name = {0};
+    slab_chain name = {};
     slab_link_file(&inspection->node, &(slab_link){.file = stored_name}, &name);
     slab_chain_write(&name, "", 1);
     const char *text = (const char *)slab_chain_flatten(&name);

@@ -64,7 +64,7 @@ static bool find_hard_link(slab_session *session, const char *path, slab_node *g
 slab_status slab_inspect_open(slab_session *session, const char *path, slab_inspection **out,
                               slab_error *err)
 {
-    slab_node node = {0};
+    slab_node node = {};
     uint64_t address = 0;
     slab_status status = slab_lookup(session, path, &node, err);
     if (status == SLAB_OK)

@@ -167,7 +167,7 @@ slab_status h5_describe_message(slab_inspection *inspection, const h5_message *m
     h5_put_number(inspection, into, "size", message->body.size);
     h5_put_number(inspection, into, "flags", message->flags);
 
-    decoder d = {inspection, inspection->node.file, *message, json_object(), {0}};
+    decoder d = {inspection, inspection->node.file, *message, json_object(), {}};
     if (message->flags & H5_MESSAGE_SHARED)
         h5_put(inspection, d.fields, "shared", json_true());
     slab_status status = decode(&d, message, err);

@@ -44,16 +44,14 @@ static h5_btree2_pointer node_child(const slab_file *file, const tree_node *node
                                .depth = node->depth - 1};
 }
 
-slab_status h5_count_record(void *count, slab_cursor record, slab_error *err)
+slab_status h5_count_record(void *count, slab_cursor, slab_error *)
 {
-    (void)record, (void)err;
     ++*(uint64_t *)count;
     return SLAB_OK;
 }
 
-slab_status h5_count_link(void *count, const slab_link *link, slab_error *err)
+slab_status h5_count_link(void *count, const slab_link *, slab_error *)
 {
-    (void)link, (void)err;
     ++*(uint64_t *)count;
     return SLAB_OK;
 }
@@ -116,7 +114,7 @@ static slab_status describe_contents(explorer *e, const tree_node *node, json_t 
 static slab_status enter_once(explorer *e, const h5_btree2_pointer *pointer, tree_node *out,
                               slab_error *err)
 {
-    *out = (tree_node){0};
+    *out = (tree_node){};
     SLAB_TRY(slab_session_check(e->inspection->node.session, err));
     if (h5_address_map_find(&e->seen, pointer->address) != H5_ABSENT)
         return slab_corrupt(err, pointer->address, "B-tree reaches this node a second time");

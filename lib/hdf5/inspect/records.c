@@ -42,7 +42,7 @@ static void put_chunk(slab_inspection *inspection, json_t *record, const slab_ch
 
 json_t *slab_inspect_chunk_document(const slab_chunk_entry *chunk)
 {
-    slab_inspection builder = {0};
+    slab_inspection builder = {};
     json_t *document = json_object();
     put_chunk(&builder, document, chunk);
     if (!builder.out_of_memory)

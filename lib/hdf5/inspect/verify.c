@@ -17,7 +17,7 @@ slab_status h5_verify_report(h5_verifier *verifier, slab_status status, slab_err
     SLAB_TRY(h5_address_map_add(&verifier->reported, &verifier->arena, hash, err));
     ++*(status == SLAB_CORRUPT ? &verifier->counts->damaged : &verifier->counts->unchecked);
 
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     const char *path = "/";
     status = verifier->paths
                  ? h5_paths_find(verifier->paths, verifier->address, &scratch, &path, err)
@@ -77,7 +77,7 @@ static slab_status verify_parts(h5_verifier *verifier, const slab_inspection *in
     SLAB_TRY(h5_verify_report(verifier, err->kind, err));
     if (!inspection->readable)
         return SLAB_OK;
-    h5_link_walk links = {node->session, node->file, NULL, h5_count_link, &(uint64_t){0}};
+    h5_link_walk links = {node->session, node->file, NULL, h5_count_link, &(uint64_t){}};
     if (node->object->kind == SLAB_GROUP)
         SLAB_TRY(h5_verify_report(verifier, h5_group_walk(inspection->header, &links, err), err));
     if (node->object->kind == SLAB_DATASET) {
@@ -94,7 +94,7 @@ static slab_status verify_object(h5_verifier *verifier, uint64_t address, slab_e
 {
     SLAB_TRY(slab_session_check(verifier->root->session, err));
     verifier->address = address;
-    verifier->reported = (h5_address_map){0};
+    verifier->reported = (h5_address_map){};
     slab_arena_clear(&verifier->arena);
     verifier->counts->objects++;
     slab_inspection *inspection;
@@ -141,7 +141,7 @@ static slab_status verify_records(h5_verifier *verifier, slab_error *err)
 slab_status slab_verify(const slab_node *root, const slab_verify_observer *observer,
                         slab_verify_counts *out, slab_error *err)
 {
-    *out = (slab_verify_counts){0};
+    *out = (slab_verify_counts){};
     if (!slab_node_is_root(root))
         return slab_fail(err, SLAB_INVALID, "this is a %s; name a whole file",
                          slab_kind_name(root->object->kind));

@@ -24,7 +24,7 @@ typedef struct {
 static slab_status read_box(const slab_node *dataset, const slab_box *box, uint64_t *bytes,
                             slab_error *err)
 {
-    slab_chain values = {0};
+    slab_chain values = {};
     slab_read_options options = {.most_bytes = SLAB_PIECE_BYTES};
     slab_status status = dataset->file->format->read(dataset, box, &options, &values, err);
     *bytes = values.length;
@@ -91,9 +91,8 @@ static slab_status check_findable(const slab_node *dataset, const uint64_t *posi
 }
 
 static slab_status queue_chunk(void *context, const uint64_t *position, const h5_chunk *chunk,
-                               bool *stop, slab_error *err)
+                               bool *, slab_error *err)
 {
-    (void)stop;
     chunk_batch *batch = context;
     const slab_object *object = batch->dataset->object;
     slab_chunk_entry entry = h5_chunk_entry(object, position, chunk);
@@ -131,7 +130,7 @@ slab_status h5_verify_fill(const slab_node *node, slab_error *err)
     const h5_dataset *dataset = h5_dataset_of(node);
     if (!dataset->blank || dataset->object.fill)
         return SLAB_OK;
-    slab_chain value = {0};
+    slab_chain value = {};
     slab_status status = h5_convert(node->session, node->file, &dataset->datatype, dataset->blank,
                                     1, 0, &value, err);
     slab_chain_clear(&value);
@@ -149,7 +148,7 @@ slab_status h5_verify_data(h5_verifier *verifier, const slab_node *dataset, slab
     slab_selection whole;
     slab_selection_whole(&dataset->object->shape, &whole);
     if (format->prepare)
-        SLAB_TRY(format->prepare(dataset, &whole, &(slab_read_options){0}, err));
+        SLAB_TRY(format->prepare(dataset, &whole, &(slab_read_options){}, err));
     /* A virtual dataset stores nothing. That its sources are there is all that can be wrong. */
     bool vacant = strcmp(dataset->object->layout, "virtual") == 0;
     if (!vacant && format->vacant)

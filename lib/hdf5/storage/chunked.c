@@ -184,7 +184,7 @@ static slab_status read_piece(const reading *r, piece *p, h5_page *page, slab_er
 static slab_status read_step(void *context, size_t step, slab_error *err)
 {
     reading *r = context;
-    h5_page page = {0};
+    h5_page page = {};
     slab_status status = step ? slab_session_check(r->node->session, err) : SLAB_OK;
     for (size_t i = r->steps[step]; i < r->steps[step + 1] && status == SLAB_OK; i++)
         status = read_piece(r, &r->pieces[i], &page, err);
@@ -198,7 +198,7 @@ static slab_range range_of(const void *context, uint64_t index)
     const reading *r = context;
     const piece *p = &r->pieces[index];
     if (p->chunk.address == H5_UNDEFINED || p->block)
-        return (slab_range){0};
+        return (slab_range){};
     if (p->filtered || r->paged)
         return (slab_range){p->chunk.address, p->chunk.size};
     h5_pattern pattern;

@@ -67,7 +67,7 @@ static slab_status describe(slab_session *session, slab_file *file, const uint8_
         dataset->object.fill = stored;
         return SLAB_OK;
     }
-    slab_chain bin = {0};
+    slab_chain bin = {};
     slab_status status = h5_convert(session, file, &dataset->datatype, stored, 1, 0, &bin, err);
     if (status == SLAB_OK) {
         const uint8_t *bytes = slab_chain_flatten(&bin);
@@ -83,7 +83,7 @@ slab_status h5_fill_load(slab_session *session, slab_file *file, const h5_header
                          h5_dataset *dataset, slab_error *err)
 {
     slab_arena *arena = slab_shared_arena(dataset);
-    fill_message fill = {0};
+    fill_message fill = {};
     SLAB_TRY(parse(file, header, arena, &fill, err));
     size_t size = h5_stored_size(dataset);
     if (fill.value.size && fill.value.size != size)

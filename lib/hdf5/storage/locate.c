@@ -36,7 +36,7 @@ static slab_status first_chunk(const slab_node *node, const slab_box *box, h5_ch
 static slab_status prepare_chunked(const slab_node *node, const slab_box *box, slab_error *err)
 {
     const h5_dataset *dataset = h5_dataset_of(node);
-    h5_chunk chunk = {0};
+    h5_chunk chunk = {};
     if (!dataset->pipeline.count || h5_chunk_check(node, &chunk, err) == SLAB_OK)
         return SLAB_OK;
     SLAB_TRY(first_chunk(node, box, &chunk, err));
@@ -114,7 +114,7 @@ slab_range h5_dataset_place(const slab_node *node, const slab_box *box)
     h5_chunk chunk;
     slab_error ignored;
     if (layout->kind != H5_CHUNKED || first_chunk(node, &corner, &chunk, &ignored) != SLAB_OK)
-        return (slab_range){0};
+        return (slab_range){};
     bool whole = dataset->pipeline.count || chunk.size <= slab_max(2 * size, SMALL_CHUNK);
     return (slab_range){chunk.address, whole ? chunk.size : 0};
 }
@@ -127,10 +127,9 @@ typedef struct {
     bool vacant;
 } survey;
 
-static slab_status survey_chunk(void *context, const uint64_t *position, const h5_chunk *chunk,
-                                bool *stop, slab_error *err)
+static slab_status survey_chunk(void *context, const uint64_t *position, const h5_chunk *,
+                                bool *stop, slab_error *)
 {
-    (void)chunk, (void)err;
     survey *s = context;
     bool inside = true;
     for (unsigned i = 0; i < s->rank; i++)
@@ -210,7 +209,7 @@ slab_status h5_dataset_extent(const slab_node *node, const slab_box *box, slab_e
 {
     const h5_dataset *dataset = h5_dataset_of(node);
     const h5_layout *layout = &dataset->layout;
-    *out = (slab_extent){0};
+    *out = (slab_extent){};
     if (form != SLAB_AS_BIN || !dataset->datatype.plain)
         return SLAB_OK;
     if (layout->kind == H5_CONTIGUOUS)
@@ -233,7 +232,7 @@ slab_status h5_dataset_stored_chunk(const slab_node *node, const uint64_t *posit
                                     slab_extent *out, uint32_t *skipped, slab_error *err)
 {
     const slab_object *object = node->object;
-    *out = (slab_extent){0};
+    *out = (slab_extent){};
     if (!object->chunks)
         return slab_fail(err, SLAB_INVALID, "the dataset is not chunked");
     if (!h5_position_is_inside(object, position))

@@ -56,9 +56,8 @@ static size_t elements_per_step(const h5_dataset *dataset)
     return slab_divide_up(CONVERSION_STEP, h5_stored_size(dataset));
 }
 
-static slab_status convert_step(void *context, size_t step, slab_error *err)
+static slab_status convert_step(void *context, size_t step, slab_error *)
 {
-    (void)err;
     const conversion *c = context;
     const h5_dataset *dataset = h5_dataset_of(c->node);
     size_t most = elements_per_step(dataset), first = step * most;

@@ -132,7 +132,7 @@ static slab_status read_run(const column *c, rows run, bool keep, slab_error *er
 
 static slab_status read_sections(const column *c, slab_error *err)
 {
-    rows run = {0}, section;
+    rows run = {}, section;
     bool keep_run = false;
     for (uint64_t row = 0, name[3]; row < c->rows; row += section.count) {
         section = section_at(c, row);

@@ -150,7 +150,7 @@ slab_status h5_heap_follow(h5_heap_reader *reader, slab_cursor id, slab_cursor *
 {
     uint64_t address = h5_target_address(reader->file, &id);
     uint32_t index = (uint32_t)slab_cursor_uint(&id, 4);
-    *out = (slab_cursor){0};
+    *out = (slab_cursor){};
     return address == H5_UNDEFINED ? SLAB_OK : h5_heap_read(reader, address, index, out, err);
 }
 

@@ -151,7 +151,7 @@ static uint64_t wide_integer(const slab_stored_type *stored, const uint8_t *valu
     unsigned top = stored->bit_offset + stored->precision - 1;
     bool negative = stored->is_signed && stored_bits(stored, value, top, 1);
     bool carry = true;
-    magnitude m = {0};
+    magnitude m = {};
     for (unsigned done = 0; done < stored->precision; done += 64) {
         unsigned count = slab_min(64, stored->precision - done);
         uint64_t word = stored_bits(stored, value, stored->bit_offset + done, count);
@@ -175,7 +175,7 @@ static uint64_t narrow_integer(const slab_stored_type *stored, const uint8_t *va
 static inline magnitude read_mantissa(const slab_stored_type *stored, const uint8_t *value,
                                       unsigned bits, bool leading)
 {
-    magnitude m = {0};
+    magnitude m = {};
     for (unsigned done = 0; done < bits + leading; done += 64) {
         unsigned count = slab_min(64, bits - done);
         uint64_t word = count ? stored_bits(stored, value, stored->mantissa_at + done, count) : 0;

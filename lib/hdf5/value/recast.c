@@ -185,8 +185,8 @@ static size_t memo_slot(uint64_t value, unsigned bits)
 
 /* Matching names is slow, so each answer is remembered. Inlined, the memo would be part of every
  * level of a recursion. */
-__attribute__((noinline)) static void relabel_all(const slab_type *from_type,
-                                                  const slab_type *to_type, h5_column c)
+[[gnu::noinline]] static void relabel_all(const slab_type *from_type, const slab_type *to_type,
+                                          h5_column c)
 {
     struct answer {
         uint64_t from, to;

@@ -177,7 +177,7 @@ static slab_status find_path(h5_resolver *resolver, const slab_file *file, slab_
 static slab_status write_external(h5_resolver *resolver, reference *target, slab_chain *out,
                                   slab_error *err)
 {
-    slab_node root = {0};
+    slab_node root = {};
     const h5_paths *paths = NULL;
     const char *path = NULL;
     slab_status status =

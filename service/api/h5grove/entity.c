@@ -50,7 +50,7 @@ static slab_status find_link(h5grove_call *call, slab_error *err)
         return slab_no_memory(err);
 
     h5grove_entity *entity = &call->entity;
-    slab_node parent = {0};
+    slab_node parent = {};
     slab_error cause;
     slab_status status = slab_node_lookup(&call->root, parent_path, &parent, &cause);
     if (status == SLAB_OK && parent.object->kind == SLAB_GROUP)
@@ -117,7 +117,7 @@ static int compare_names(const void *a, const void *b)
 
 slab_status h5grove_children_open(const slab_node *group, h5grove_children *out, slab_error *err)
 {
-    *out = (h5grove_children){0};
+    *out = (h5grove_children){};
     SLAB_TRY(slab_node_links(group, &out->listing, err));
     size_t count = out->listing->count;
     uint64_t most = slab_session_options(group->session)->limits.nodes;

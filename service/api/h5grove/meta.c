@@ -109,7 +109,7 @@ static slab_status write_child(const writer *to, const slab_node *group, const s
                                slab_error *err)
 {
     SLAB_TRY(slab_session_check(group->session, err));
-    slab_node child = {0};
+    slab_node child = {};
     slab_status status = slab_node_follow(group, link, &child, err);
     if (status == SLAB_OK)
         status = begin_object(to, link->name, &child, err);

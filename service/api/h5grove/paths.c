@@ -68,7 +68,7 @@ static slab_status descend(walk *state, const slab_node *group, const slab_link 
     bool hard = link->kind == SLAB_HARD_LINK;
     if (!hard && state->call->resolution != H5GROVE_ALL_LINKS)
         return SLAB_OK;
-    slab_node child = {0};
+    slab_node child = {};
     slab_status status = slab_node_follow(group, link, &child, err);
     if (status == SLAB_OK && hard && child.object->kind == SLAB_GROUP)
         status = enter(state, &child, length, err);

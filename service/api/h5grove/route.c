@@ -44,9 +44,8 @@ static slab_status handle(const api_request *request, api_reply *reply, slab_err
 }
 
 /* h5grove answers 422 to any argument that it cannot use. */
-static void fail(const api_request *request, const slab_error *err, api_reply *reply)
+static void fail(const api_request *, const slab_error *err, api_reply *reply)
 {
-    (void)request;
     bool unusable = err->kind == SLAB_INVALID || err->kind == SLAB_UNACCEPTABLE;
     reply->status = unusable ? 422 : api_http_status(err->kind);
     reply->media_type = "application/json";

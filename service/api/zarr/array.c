@@ -97,7 +97,7 @@ static void cut_into_chunks(const slab_object *dataset, size_t element_size, uin
 
 slab_status zarr_array_plan(const slab_object *dataset, zarr_array *out, slab_error *err)
 {
-    *out = (zarr_array){0};
+    *out = (zarr_array){};
     const slab_type *type = dataset->type;
     if (dataset->cut_short)
         return slab_fail(err, SLAB_CORRUPT, "%s", dataset->notice);

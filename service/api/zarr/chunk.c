@@ -44,7 +44,7 @@ static slab_status send_fill(api_reply *reply)
 static slab_status send_beyond(const char *path, const zarr_array *array, const uint64_t *position,
                                api_reply *reply, slab_error *err)
 {
-    netcdf_survey survey = {0};
+    netcdf_survey survey = {};
     netcdf_axes axes;
     slab_status status = netcdf_find_axes(&survey, path, &reply->node, &axes, err);
     slab_release(axes.source);
@@ -165,7 +165,7 @@ slab_status zarr_send_chunk(const char *path, const char *indexes, api_reply *re
     if (dataset->kind != SLAB_DATASET)
         return slab_fail(err, SLAB_INVALID, "a %s has no chunks", slab_kind_name(dataset->kind));
     zarr_array array;
-    uint64_t position[SLAB_MAX_RANK] = {0};
+    uint64_t position[SLAB_MAX_RANK] = {};
     SLAB_TRY(zarr_array_plan(dataset, &array, err));
     SLAB_TRY(parse_position(indexes, dataset->shape.rank, position, err));
     if (!is_inside(&dataset->shape, &array, position))

@@ -33,7 +33,7 @@ static void write_axis_name(const netcdf_axes *axes, unsigned axis, slab_chain *
     unsigned alike = 1;
     for (unsigned before = 0; !name && before < axis; before++)
         alike += !axes->names[before] && axes->shape.dims[before] == length;
-    slab_chain text = {0};
+    slab_chain text = {};
     slab_chain_text(&text, name ? name : "dim");
     if (!name || axes->clashes[axis])
         slab_chain_printf(&text, "_%" PRIu64, length);

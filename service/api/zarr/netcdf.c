@@ -85,7 +85,7 @@ static bool leads_nowhere(slab_status status)
 slab_status netcdf_follow(const slab_node *group, const slab_link *link, slab_node *out,
                           slab_error *err)
 {
-    *out = (slab_node){0};
+    *out = (slab_node){};
     slab_status status = slab_node_follow(group, link, out, err);
     if (status == SLAB_OK)
         status = drop_placeholder(out, err);
@@ -97,7 +97,7 @@ slab_status netcdf_follow(const slab_node *group, const slab_link *link, slab_no
 /* Whether the group holds a dimension of that name, with or without a variable. */
 static slab_status defines(const slab_node *group, const char *name, bool *out, slab_error *err)
 {
-    slab_node node = {0};
+    slab_node node = {};
     const slab_attributes *attributes = NULL;
     slab_status status = slab_node_lookup(group, name, &node, err);
     if (status == SLAB_OK)
@@ -214,7 +214,7 @@ static slab_status find_owner(slab_session *session, const char *dataset_path, c
     char *path = strdup(dataset_path);
     if (!path)
         return slab_no_memory(err);
-    slab_node group = {0};
+    slab_node group = {};
     slab_status status = ascend(session, path, &group, err);
     *out = slab_node_copy(&group);
     while (status == SLAB_OK && (status = defines(&group, name, defined, err)) == SLAB_OK &&
@@ -232,7 +232,7 @@ static slab_status find_owner(slab_session *session, const char *dataset_path, c
 static slab_status settle_axis(netcdf_survey *survey, const char *path, const slab_node *dataset,
                                unsigned axis, netcdf_axes *axes, slab_error *err)
 {
-    slab_node owner = {0};
+    slab_node owner = {};
     bool defined = false;
     json_t *lengths = NULL;
     slab_status status =
@@ -263,5 +263,5 @@ slab_status netcdf_find_axes(netcdf_survey *survey, const char *path, const slab
 void netcdf_survey_clear(netcdf_survey *survey)
 {
     json_decref(survey->groups);
-    *survey = (netcdf_survey){0};
+    *survey = (netcdf_survey){};
 }

@@ -30,9 +30,8 @@ static void print_section(const char *title, json_t *fields)
     cli_print_stop(INDENT, fields);
 }
 
-static slab_status print_node(void *context, unsigned level, json_t *node, slab_error *err)
+static slab_status print_node(void *, unsigned level, json_t *node, slab_error *err)
 {
-    (void)context;
     unsigned indent = INDENT * (level + 1);
     json_t *records = json_object_get(node, "records");
     json_t *children = json_object_get(node, "children");
@@ -50,10 +49,8 @@ static slab_status print_node(void *context, unsigned level, json_t *node, slab_
     return ferror(stdout) ? slab_fail(err, SLAB_IO, "cannot write the output") : SLAB_OK;
 }
 
-static slab_status add_chunk_row(void *rows, const slab_chunk_entry *chunk, bool *stop,
-                                 slab_error *err)
+static slab_status add_chunk_row(void *rows, const slab_chunk_entry *chunk, bool *, slab_error *err)
 {
-    (void)stop;
     if (json_array_size(rows) == ROWS_PER_TABLE) {
         cli_print_table(2 * INDENT, rows);
         json_array_clear(rows);
@@ -112,9 +109,8 @@ static void print_text(report *r, const char *name, json_t *object)
 }
 
 /* `nodes` is NULL if they are read only to find damage. */
-static slab_status keep_node(void *nodes, unsigned level, json_t *node, slab_error *err)
+static slab_status keep_node(void *nodes, unsigned, json_t *node, slab_error *err)
 {
-    (void)level;
     return nodes && json_array_append(nodes, node) != 0 ? slab_no_memory(err) : SLAB_OK;
 }
 
@@ -176,8 +172,8 @@ static int inspect(report *r, const cli_settings *settings)
 
 int cli_inspect(int argc, char **argv)
 {
-    report r = {0};
-    const cli_flag flags[] = {{"json", &r.json, NULL}, {"nodes", &r.nodes, NULL}, {0}};
+    report r = {};
+    const cli_flag flags[] = {{"json", &r.json, NULL}, {"nodes", &r.nodes, NULL}, {}};
     cli_settings settings;
     int status = cli_settings_read(argc, argv, flags, &settings);
     if (status == CLI_SUCCESS)

@@ -33,7 +33,7 @@ static slab_status verify_local(check *c, const cli_local *local, slab_error *er
     slab_session *session = slab_session_new(local->catalog);
     if (!session)
         return slab_no_memory(err);
-    slab_node root = {0};
+    slab_node root = {};
     slab_status status = slab_lookup(session, local->path, &root, err);
     if (status == SLAB_OK)
         status = slab_verify(&root, &(slab_verify_observer){print_problem, show_progress, c},

@@ -77,7 +77,7 @@ int cli_index(int argc, char **argv)
     bool force = false;
     cli_settings settings;
     int status =
-        cli_settings_read(argc, argv, (cli_flag[]){{"force", &force, NULL}, {0}}, &settings);
+        cli_settings_read(argc, argv, (cli_flag[]){{"force", &force, NULL}, {}}, &settings);
     if (status == CLI_SUCCESS)
         status = settings.operand_count == 1
                      ? index_file(settings.operands[0], force)

@@ -163,8 +163,8 @@ static int run(packer *job, const cli_settings *settings)
 
 int cli_pack(int argc, char **argv)
 {
-    packer job = {0};
-    const cli_flag flags[] = {{"force", &job.force, NULL}, {"list", NULL, &job.list}, {0}};
+    packer job = {};
+    const cli_flag flags[] = {{"force", &job.force, NULL}, {"list", NULL, &job.list}, {}};
     cli_settings settings;
     int status = cli_settings_read(argc, argv, flags, &settings);
     if (status == CLI_SUCCESS)

@@ -26,5 +26,5 @@ void cli_samples_clear(cli_samples *samples)
         next = sample->next;
         free(sample);
     }
-    *samples = (cli_samples){0};
+    *samples = (cli_samples){};
 }

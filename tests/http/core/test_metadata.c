@@ -7,9 +7,8 @@
 static test_server server;
 static const char *root;
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     root = test_folder();
     assert_int_equal(mkdir(test_path(root, "sub"), 0700), 0);
     static const char *const copies[] = {"tree.h5", "other.h5", "sub/no extension", ".hidden.h5"};
@@ -20,9 +19,8 @@ static int set_up(void **state)
     return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     test_server_stop(&server);
     return 0;
 }
@@ -53,9 +51,8 @@ static const json_t *child(const json_t *group, const char *name)
     return NULL;
 }
 
-static void a_folder_lists_folders_and_recognised_files(void **state)
+static void a_folder_lists_folders_and_recognised_files(void **)
 {
-    (void)state;
     const test_reply *reply = test_get(&server, "/datasets");
     assert_members(
         reply->json,
@@ -69,9 +66,8 @@ static void a_folder_lists_folders_and_recognised_files(void **state)
                    "'href':'/datasets/sub/no%20extension','attributes':{'title':'a tree'}}");
 }
 
-static void a_dataset_describes_itself(void **state)
+static void a_dataset_describes_itself(void **)
 {
-    (void)state;
     const json_t *grid = test_get(&server, "/datasets/tree.h5/g/grid")->json;
     assert_members(grid, "{'name':'grid','kind':'dataset','shape':[20,6,5],'maxshape':[null,6,5],"
                          "'dtype':'<i4','layout':'chunked','chunks':[8,4,3],'fill':-1,'bytes':2400,"
@@ -89,9 +85,8 @@ static void a_dataset_describes_itself(void **state)
                    "{'name':'a b+c%','href':'/datasets/tree.h5/a%20b%2Bc%25'}");
 }
 
-static void links_show_their_targets(void **state)
+static void links_show_their_targets(void **)
 {
-    (void)state;
     const json_t *links = test_get(&server, "/datasets/tree.h5/links")->json;
     assert_members(child(links, "soft"),
                    "{'kind':'dataset','shape':[20],'link':{'type':'soft','target':'/g/time'}}");
@@ -103,10 +98,9 @@ static void links_show_their_targets(void **state)
     assert_members(child(links, "circle"), "{'kind':'broken'}");
 }
 
-static void pages_follow_in_natural_order(void **state)
+static void pages_follow_in_natural_order(void **)
 {
-    (void)state;
-    slab_chain names = {0};
+    slab_chain names = {};
     const char *next = "/datasets/tree.h5/scans?limit=2";
     for (; next; next = json_string_value(json_object_get(server.reply.json, "next"))) {
         const json_t *page = json_object_get(test_get(&server, "%s", next)->json, "children");
@@ -119,9 +113,8 @@ static void pages_follow_in_natural_order(void **state)
     slab_chain_clear(&names);
 }
 
-static void depth_nests_without_going_round(void **state)
+static void depth_nests_without_going_round(void **)
 {
-    (void)state;
     const json_t *file = child(test_get(&server, "/datasets?depth=16")->json, "tree.h5");
     assert_members(child(child(file, "g"), "grid"), "{'href':'/datasets/tree.h5/g/grid'}");
     assert_members(child(child(file, "g"), "up"), "{'kind':'group'}");
@@ -130,9 +123,8 @@ static void depth_nests_without_going_round(void **state)
     assert_reply(test_get(&server, "/datasets?limit=100001"), 400, "limit of 100000");
 }
 
-static void get_gives_the_same_replies(void **state)
+static void get_gives_the_same_replies(void **)
 {
-    (void)state;
     const test_outcome *run = test_run(LIST("get", TREE "/g/grid?rows=1:3&format=npy"));
     const test_reply *reply = test_get(&server, "/datasets/tree.h5/g/grid?rows=1:3&format=npy");
     assert_int_equal(run->status, 0);

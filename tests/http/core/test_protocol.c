@@ -13,9 +13,8 @@
 static test_server server;
 static const char *root;
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     root = test_folder();
     test_copy_file(FIXTURES "/core/tree.h5", test_path(root, "tree.h5"));
     test_copy_file(FIXTURES "/core/tree.h5", test_path(root, "other.h5"));
@@ -24,9 +23,8 @@ static int set_up(void **state)
     return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     test_server_stop(&server);
     return 0;
 }
@@ -38,9 +36,8 @@ static const test_reply *get_with(const char *target, const char *name, const ch
     return test_request(&server, "GET", target, LIST(header));
 }
 
-static void data_comes_with_its_description(void **state)
+static void data_comes_with_its_description(void **)
 {
-    (void)state;
     const test_reply *reply = test_get(&server, GRID "?rows=-2:&_=1");
     assert_int_equal(reply->size, 2 * 30 * 4);
     assert_memory_equal(reply->body, ((int32_t[]){540, 541}), 8);
@@ -58,9 +55,8 @@ static void data_comes_with_its_description(void **state)
                         9);
 }
 
-static void errors_name_the_cause(void **state)
+static void errors_name_the_cause(void **)
 {
-    (void)state;
     static const struct {
         const char *target;
         long status;
@@ -90,10 +86,9 @@ static void errors_name_the_cause(void **state)
     assert_reply(test_get(&server, "http://localhost" GRID), 200, "\"shape\"");
 }
 
-static void the_longest_row_list_fits(void **state)
+static void the_longest_row_list_fits(void **)
 {
-    (void)state;
-    slab_chain list = {0};
+    slab_chain list = {};
     for (int i = 0; i < 10000; i++)
         slab_chain_text(&list, i ? "%2C0000002" : "2");
     assert_int_equal(test_get(&server, GRID "?rows=%s", test_text(&list))->size, 10000 * 30 * 4);
@@ -101,9 +96,8 @@ static void the_longest_row_list_fits(void **state)
     slab_chain_clear(&list);
 }
 
-static void ranges_resume_a_download(void **state)
+static void ranges_resume_a_download(void **)
 {
-    (void)state;
     const char *target = "/datasets/tree.h5/g/time?rows=:";
     const test_reply *reply = get_with(target, "Range", "bytes=8-23");
     assert_int_equal(reply->status, 206);
@@ -126,9 +120,8 @@ static void ranges_resume_a_download(void **state)
         200);
 }
 
-static void tags_cover_the_request_and_every_file(void **state)
+static void tags_cover_the_request_and_every_file(void **)
 {
-    (void)state;
     const char *target = "/datasets/tree.h5/links/beside?format=json";
     char tag[64];
     snprintf(tag, sizeof tag, "%s", test_header(test_get(&server, "%s", target), "ETag"));
@@ -161,9 +154,8 @@ static void assert_gzip_agrees(const char *target)
     free(inflated);
 }
 
-static void text_is_compressed_when_accepted(void **state)
+static void text_is_compressed_when_accepted(void **)
 {
-    (void)state;
     assert_gzip_agrees("/datasets/tree.h5");
     assert_gzip_agrees(SEVENS "?rows=0:0&format=json");
     assert_gzip_agrees(SEVENS "?rows=0:20&format=json");
@@ -173,9 +165,8 @@ static void text_is_compressed_when_accepted(void **state)
 
 /* The fixture ends where the data of `wide` would begin. Its first plane gets noise, and its second
  * the same 1,100 random numbers in every row. */
-static void noise_and_repeats_are_both_compressed(void **state)
+static void noise_and_repeats_are_both_compressed(void **)
 {
-    (void)state;
     enum { WIDTH = 1100, PLANE = 150 * WIDTH };
     test_copy_file(FIXTURES "/storage/hollow.h5", test_path(root, "noise.h5"));
     FILE *file = fopen(test_path(root, "noise.h5"), "a");
@@ -203,18 +194,16 @@ static const char *converse(const char *requests)
     return received;
 }
 
-static void head_sends_nothing_but_headers(void **state)
+static void head_sends_nothing_but_headers(void **)
 {
-    (void)state;
     const char *text = converse("HEAD " SEVENS "?rows=: HTTP/1.1\r\nHost: localhost\r\n\r\n"
                                 "HEAD " SEVENS "?format=json HTTP/1.1\r\nHost: localhost\r\n\r\n");
     assert_contains(text, "Content-Length: 400000000\r\n\r\nHTTP/1.1 200");
     assert_string_equal(strstr(strstr(text + 1, "HTTP/1.1"), "\r\n\r\n"), "\r\n\r\n");
 }
 
-static void http_1_0_gets_only_replies_of_known_length(void **state)
+static void http_1_0_gets_only_replies_of_known_length(void **)
 {
-    (void)state;
     assert_contains(converse("GET " GRID "?format=json HTTP/1.0\r\n\r\n"), "599]]]");
     const char *text = converse("GET " SEVENS "?format=json HTTP/1.0\r\n\r\n");
     assert_contains(text, " 426 ");

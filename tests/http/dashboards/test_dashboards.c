@@ -7,16 +7,14 @@
 
 static test_server server;
 
-static int start(void **state)
+static int start(void **)
 {
-    (void)state;
     test_server_start(&server, ROOT, NULL);
     return 0;
 }
 
-static int stop(void **state)
+static int stop(void **)
 {
-    (void)state;
     test_server_stop(&server);
     return 0;
 }
@@ -26,9 +24,8 @@ static const test_reply *get(const char *request)
     return test_get(&server, "/datasets/dashboards.h5/%s", request);
 }
 
-static void statistics_are_json_documents(void **state)
+static void statistics_are_json_documents(void **)
 {
-    (void)state;
     const test_reply *reply = get("image?reduce=stats");
     assert_reply(reply, 200, "{\"count\":3071,\"missing\":1,\"min\":1,\"max\":3071,");
     assert_contains(test_header(reply, "Content-Type"), "application/json");
@@ -36,9 +33,8 @@ static void statistics_are_json_documents(void **state)
     assert_reply(get("ramp?rows=:10&reduce=histogram&bins=2&range=0:8"), 200, "\"counts\":[4,5]");
 }
 
-static void bins_are_arrays_with_their_own_shape(void **state)
+static void bins_are_arrays_with_their_own_shape(void **)
 {
-    (void)state;
     const test_reply *reply = get("ramp?reduce=minmax&to=2&dtype=f4");
     assert_string_equal(test_header(reply, "X-Shape"), "2,2");
     assert_string_equal(test_header(reply, "X-Dtype"), "<f4");
@@ -52,9 +48,8 @@ static void bins_are_arrays_with_their_own_shape(void **state)
     assert_memory_equal(reply->body, &(const double){5}, 8);
 }
 
-static void filtered_rows_have_no_shape(void **state)
+static void filtered_rows_have_no_shape(void **)
 {
-    (void)state;
     const test_reply *reply =
         get("trades?where=price%3E100&where=symbol=AAA&fields=note,pos.x&format=csv");
     assert_string_equal(reply->body, "note,pos.x\r\nlast,4.5\r\n");
@@ -67,9 +62,8 @@ static void filtered_rows_have_no_shape(void **state)
     assert_memory_equal(reply->body, ((const double[]){1.5, 4.5}), 16);
 }
 
-static void pictures_leave_out_missing_values(void **state)
+static void pictures_leave_out_missing_values(void **)
 {
-    (void)state;
     const test_reply *reply = get("image?format=png");
     assert_string_equal(test_header(reply, "Content-Type"), "image/png");
     assert_string_equal(test_header(reply, "X-Range"), "1.0:3071.0");
@@ -78,9 +72,8 @@ static void pictures_leave_out_missing_values(void **state)
     assert_memory_equal(reply->body + 12, "IHDR\0\0\0\4\0\0\0\2", 12);
 }
 
-static void refusals_have_the_right_status(void **state)
+static void refusals_have_the_right_status(void **)
 {
-    (void)state;
     assert_reply(get("words?reduce=stats"), 400, "needs numbers");
     assert_reply(get("trades?fields=cost"), 400, "choose from");
     assert_reply(get("sparse?reduce=mean&every=2"), 400, "limit");
@@ -90,9 +83,8 @@ static void refusals_have_the_right_status(void **state)
     assert_reply(get("image?reduce=minmax&to=2,2&format=csv"), 406, "");
 }
 
-static void get_gives_the_same_bytes(void **state)
+static void get_gives_the_same_bytes(void **)
 {
-    (void)state;
     static const char *const requests[] = {
         "image?reduce=stats",
         "sparse?reduce=histogram&bins=5",

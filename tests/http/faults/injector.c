@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -87,7 +86,7 @@ WRAP(int, openat64, (int at, const char *path, int flags))
 }
 /* clang-format on */
 
-__attribute__((constructor)) static void map_plan(void)
+[[gnu::constructor]] static void map_plan(void)
 {
     const char *path = getenv("FAULT_PLAN");
     int fd = path ? open(path, O_RDWR) : -1;

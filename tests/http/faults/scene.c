@@ -87,9 +87,8 @@ static unsigned count_open_files(void)
     return count;
 }
 
-int scene_close(void **state)
+int scene_close(void **)
 {
-    (void)state;
     await_gauge("connections", 1);
     await_gauge("queue_depth", 0);
     for (int tries = 0; count_open_files() != gauge("open_files") + 1; tries++) { /* the root */
@@ -111,7 +110,7 @@ const char *write_large_file(void)
     for (size_t i = 0; i < LARGE_BYTES / sizeof zeros; i++)
         assert_int_equal(fwrite(zeros, sizeof zeros, 1, file), 1);
     assert_int_equal(fclose(file), 0);
-    assert_int_equal(utime(path, &(struct utimbuf){0}), 0); /* as sendfile needs a quiet file */
+    assert_int_equal(utime(path, &(struct utimbuf){}), 0); /* as sendfile needs a quiet file */
     return path;
 }
 

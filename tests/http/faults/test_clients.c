@@ -11,9 +11,8 @@
 #define GRID "tree.h5/g/grid?select=1,2&format=json"
 #define GRID_VALUES "[40,41,42,43,44]"
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     scene_open(LIST("--threads", "1", "--cache", "32M"));
     plan->epoch = 1;
     return 0;
@@ -40,9 +39,8 @@ static void leave(int fd, bool reset)
     close(fd);
 }
 
-static void clients_leave_at_every_stage(void **state)
+static void clients_leave_at_every_stage(void **)
 {
-    (void)state;
     write_large_file();
     for (int reset = 0; reset < 2; reset++) {
         leave(test_connect(&server, ""), reset);
@@ -68,9 +66,8 @@ static void clients_leave_at_every_stage(void **state)
     }
 }
 
-static void a_client_that_has_only_finished_sending_is_answered(void **state)
+static void a_client_that_has_only_finished_sending_is_answered(void **)
 {
-    (void)state;
     freeze_disk();
     int fd = send_get(GRID);
     shutdown(fd, SHUT_WR);
@@ -83,9 +80,8 @@ static void a_client_that_has_only_finished_sending_is_answered(void **state)
     assert_in_range(finish_download(fd), 80000000, 80001000);
 }
 
-static void pipelined_replies_come_in_order(void **state)
+static void pipelined_replies_come_in_order(void **)
 {
-    (void)state;
     plan->epoch++;
     /* clang-format off */
     const char *at = receive_all(test_connect(&server,
@@ -109,9 +105,8 @@ static void pipelined_replies_come_in_order(void **state)
     assert_contains(at, GRID_VALUES);
 }
 
-static void stalled_clients_do_not_block_others(void **state)
+static void stalled_clients_do_not_block_others(void **)
 {
-    (void)state;
     int stalled[900];
     struct rlimit descriptors; /* of 1,024, the server gives about half to connections */
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &descriptors), 0);
@@ -142,9 +137,8 @@ static void expect_band(int fd)
     assert_int_equal(finish_download(fd), 0);
 }
 
-static void stalled_clients_take_turns_with_wide_bands(void **state)
+static void stalled_clients_take_turns_with_wide_bands(void **)
 {
-    (void)state;
     int stalled[4]; /* there is memory for two */
     for (size_t i = 0; i < 4; i++)
         stalled[i] = start_download("wide.h5/band?rows=:");
@@ -152,9 +146,8 @@ static void stalled_clients_take_turns_with_wide_bands(void **state)
         expect_band(stalled[i]);
 }
 
-static void descriptors_run_out_and_come_back(void **state)
+static void descriptors_run_out_and_come_back(void **)
 {
-    (void)state;
     struct rlimit usual, none;
     assert_int_equal(prlimit(server.pid, RLIMIT_NOFILE, NULL, &usual), 0);
     none = (struct rlimit){3, usual.rlim_max};

@@ -13,7 +13,7 @@ static const way by_symlink[] = {
     {"other.h5", "scalar", "c"},       {"folder/outside.h5", "scalar", "c"},
     {"tree.h5", "links/beside", "c"},  {"tree.h5", "links/moved", "c"},
     {"external.h5", "split", "c/0/0"}, {"virtual_newest.h5", "moved", "c/0"},
-    {"pair.rec", "keys", "c/0"},       {0},
+    {"pair.rec", "keys", "c/0"},       {},
 };
 
 static const way by_name[] = {
@@ -23,7 +23,7 @@ static const way by_name[] = {
     {"tree.h5", "links/above", "c"},
     {"external.h5", "outside", "c/0"},
     {"virtual_newest.h5", "outside", "c/0"},
-    {0},
+    {},
 };
 
 static void move_outside(const char *name)
@@ -88,9 +88,8 @@ static void trusting_symlinks_opens_no_other_way(void **state)
     scene_close(state);
 }
 
-static void a_secret_is_no_raw_storage_or_index(void **state)
+static void a_secret_is_no_raw_storage_or_index(void **)
 {
-    (void)state;
     const char *token = test_path(test_folder(), "token");
     test_write_file(token, "0123456789abcdef\n", 17);
     char kept[PATH_MAX];

@@ -45,9 +45,8 @@ static const char *const targets[] = {
     NULL,
 };
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     scene_open(LIST("--gzip", "always", "--threads", "2"));
     return 0;
 }
@@ -102,17 +101,15 @@ static void fail_each_call(const char *const *list, fault_calls calls, fault_act
     }
 }
 
-static void each_allocation_fails(void **state)
+static void each_allocation_fails(void **)
 {
-    (void)state;
     fail_each_call(targets, ALLOCATIONS, FAIL);
     fail_each_call(LIST("/datasets/tree.h5/words?format=csv", "/h5grove/attr?file=tree.h5"),
                    ALLOCATIONS, FAIL_A_FEW);
 }
 
-static void each_read_and_lookup_fails(void **state)
+static void each_read_and_lookup_fails(void **)
 {
-    (void)state;
     fail_each_call(targets, READS | LOOKUPS, FAIL);
 }
 
@@ -130,9 +127,8 @@ static void truncate_before_each_read(const char *method, const char *target)
     } while (reply);
 }
 
-static void a_file_is_truncated_before_each_read(void **state)
+static void a_file_is_truncated_before_each_read(void **)
 {
-    (void)state;
     truncate_before_each_read("GET", "/datasets/cut.h5/g/grid");
     truncate_before_each_read("GET", "/datasets/cut.h5/g/grid?rows=:");
     truncate_before_each_read("GET", "/datasets/cut.h5/g/grid?reduce=stats");
@@ -161,9 +157,8 @@ static void swap_before_each_call(const char *name, const char *outside, const c
     free(right.body);
 }
 
-static void a_symlink_is_swapped_in_before_each_lookup(void **state)
+static void a_symlink_is_swapped_in_before_each_lookup(void **)
 {
-    (void)state;
     assert_int_equal(mkdir(test_path(root, "sub"), 0700), 0);
     assert_int_equal(mkdir(test_path(above, "secret"), 0700), 0);
     test_copy_file(FIXTURES "/core/tree.h5", test_path(root, "sub/a.h5"));

@@ -7,9 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     scene_open(LIST("--max-waiters", "3"));
     return 0;
 }
@@ -33,9 +32,8 @@ static void make_unreadable(const char *path)
     assert_int_equal(chmod(path, 0), 0);
 }
 
-static void replies_outlive_their_files(void **state)
+static void replies_outlive_their_files(void **)
 {
-    (void)state;
     void (*const changes[])(const char *) = {replace, delete_file, make_unreadable};
     for (size_t i = 0; i < 6; i++) {
         const char *path = write_large_file();
@@ -45,9 +43,8 @@ static void replies_outlive_their_files(void **state)
     }
 }
 
-static void a_rewritten_file_breaks_its_replies(void **state)
+static void a_rewritten_file_breaks_its_replies(void **)
 {
-    (void)state;
     for (size_t i = 0; i < 4; i++) {
         const char *path = write_large_file();
         usleep(20000); /* so that the next write has another timestamp */
@@ -60,9 +57,8 @@ static void a_rewritten_file_breaks_its_replies(void **state)
 }
 
 /* The whole reply fits the sockets' buffers, so the server is done with it before the change. */
-static void a_reply_in_the_socket_is_safe_from_a_busy_writer(void **state)
+static void a_reply_in_the_socket_is_safe_from_a_busy_writer(void **)
 {
-    (void)state;
     enum { SIZE = 70000 };
     static char ones[SIZE], reply[2 * SIZE];
     memset(ones, 1, SIZE);
@@ -88,9 +84,8 @@ static void append_record(const char *text)
     assert_int_equal(fclose(file), 0);
 }
 
-static void waiters_wake_leave_and_time_out(void **state)
+static void waiters_wake_leave_and_time_out(void **)
 {
-    (void)state;
     append_record("old.");
     const char *target = "live.rec?rows=1:&wait=60";
     int waiters[] = {send_get(target), send_get(target), send_get(target)};
@@ -111,9 +106,8 @@ static void waiters_wake_leave_and_time_out(void **state)
     assert_string_equal(test_header(&server.reply, "X-Rows"), "2:2");
 }
 
-static void a_waiter_follows_a_symlink_that_is_turned(void **state)
+static void a_waiter_follows_a_symlink_that_is_turned(void **)
 {
-    (void)state;
     test_copy_file(test_path(root, "live.rec"), test_path(root, "ended.rec"));
     append_record("more");
     assert_int_equal(symlink("ended.rec", test_path(root, "latest")), 0);

@@ -3,16 +3,14 @@
 
 static test_server server;
 
-static int start(void **state)
+static int start(void **)
 {
-    (void)state;
     test_server_start(&server, FIXTURES "/h5grove", NULL);
     return 0;
 }
 
-static int stop(void **state)
+static int stop(void **)
 {
-    (void)state;
     test_server_stop(&server);
     return 0;
 }
@@ -49,9 +47,8 @@ static void assert_bytes(const test_reply *reply, const void *bytes, size_t size
     assert_memory_equal(reply->body, bytes, size);
 }
 
-static void describes_datasets_and_groups(void **state)
+static void describes_datasets_and_groups(void **)
 {
-    (void)state;
     assert_reply(test_get(&server, "/h5grove/"), 200, "ok");
     assert_json(ask("meta", "/cube")->json,
                 "{'name':'cube','kind':'dataset','shape':[2,3,4],'chunks':[1,3,4],"
@@ -71,9 +68,8 @@ static void describes_datasets_and_groups(void **state)
     assert_reply(ask("meta", "/types/named"), 200, "\"kind\":\"datatype\"");
 }
 
-static void a_trailing_slash_selects_the_older_members(void **state)
+static void a_trailing_slash_selects_the_older_members(void **)
 {
-    (void)state;
     assert_json(type_of("meta", "/types/complex"),
                 "{'class':6,'dtype':'<c8','size':8,'members':["
                 "{'name':'r','class':1,'dtype':'<f4','size':4,'order':0},"
@@ -84,9 +80,8 @@ static void a_trailing_slash_selects_the_older_members(void **state)
                 "'i':{'class':1,'dtype':'<f4','size':4,'order':0}}}");
 }
 
-static void types_describe_the_bytes_that_are_sent(void **state)
+static void types_describe_the_bytes_that_are_sent(void **)
 {
-    (void)state;
     assert_json(type_of("meta", "/types/big"),
                 "{'class':0,'dtype':'>u2','size':2,'order':1,'sign':0}");
     assert_bytes(ask("data", "/types/big&format=bin"), "\0\1\1\2", 4);
@@ -98,9 +93,8 @@ static void types_describe_the_bytes_that_are_sent(void **state)
     assert_bytes(ask("data", "/types/half&format=bin&dtype=safe"), widened, sizeof widened);
 }
 
-static void links_resolve_as_asked(void **state)
+static void links_resolve_as_asked(void **)
 {
-    (void)state;
     assert_reply(ask("meta", "/links/soft"), 200, "\"kind\":\"dataset\"");
     assert_json(ask("data", "/links/external")->json, "42");
     assert_json(ask("meta", "/links/soft&resolve_links=none")->json,
@@ -114,25 +108,22 @@ static void links_resolve_as_asked(void **state)
     assert_null(strstr(server.reply.body, "private"));
 }
 
-static void paths_enter_each_group_once(void **state)
+static void paths_enter_each_group_once(void **)
 {
-    (void)state;
     assert_json(ask("paths", "/runs/")->json, "['/runs/','/runs/scan_10','/runs/scan_2']");
     assert_reply(ask("paths", "/"), 200, "\"/links/soft\",\"/links/top\",\"/runs\"");
 }
 
-static void gives_attributes(void **state)
+static void gives_attributes(void **)
 {
-    (void)state;
     assert_json(ask("attr", "/cube&attr_keys=units&attr_keys=none&attr_keys=units")->json,
                 "{'units':'mm','none':null}");
     assert_int_equal(json_object_size(ask("attr", "/cube")->json), 3);
     assert_reply(ask("attr", "/cube&attr_keys=weight"), 404, "no attribute weight");
 }
 
-static void gives_values(void **state)
+static void gives_values(void **)
 {
-    (void)state;
     assert_json(ask("data", "/cube&selection=-1,1:,::2")->json, "[[16,18],[20,22]]");
     assert_json(ask("data", "/cube&selection=1,1:,::2&flatten=true")->json, "[16,18,20,22]");
     assert_json(ask("data", "/cube&selection=0,:1,:2&flatten=False")->json, "[[0,1]]");
@@ -143,9 +134,8 @@ static void gives_values(void **state)
                 "{'strict_positive_min':1,'positive_min':0,'min':0,'max':3,'mean':1,'std':1}");
 }
 
-static void exports_are_attachments(void **state)
+static void exports_are_attachments(void **)
 {
-    (void)state;
     const test_reply *reply = ask("data", "/cube&selection=0&format=tiff");
     assert_string_equal(test_header(reply, "Content-Type"), "image/tiff");
     assert_string_equal(test_header(reply, "Content-Disposition"),
@@ -153,9 +143,8 @@ static void exports_are_attachments(void **state)
     assert_null(test_header(ask("data", "/cube&format=bin"), "Content-Disposition"));
 }
 
-static void errors_use_the_words_that_h5web_knows(void **state)
+static void errors_use_the_words_that_h5web_knows(void **)
 {
-    (void)state;
     assert_reply(test_get(&server, "/h5grove/meta?file=absent.h5"), 404, "File not found");
     assert_reply(test_get(&server, "/h5grove/meta?file="), 404, "File not found");
     assert_reply(test_get(&server, "/h5grove/meta?file=grove.h5/runs"), 404, "File not found");
@@ -165,9 +154,8 @@ static void errors_use_the_words_that_h5web_knows(void **state)
     assert_true(json_is_string(json_object_get(server.reply.json, "message")));
 }
 
-static void unusable_arguments_are_422(void **state)
+static void unusable_arguments_are_422(void **)
 {
-    (void)state;
     assert_reply(test_get(&server, "/h5grove/meta"), 422, "file is required");
     assert_reply(ask("meta", "/&resolve_links=some"), 422, "only_valid");
     assert_reply(ask("data", "/cube&format=png"), 422, "tiff");

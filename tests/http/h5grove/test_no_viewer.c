@@ -1,9 +1,8 @@
 /* A build without the viewer. */
 #include "server.h"
 
-static void the_page_points_at_the_api(void **state)
+static void the_page_points_at_the_api(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, test_folder(), LIST("--base-path", "/lab"));
     assert_reply(test_get(&server, "/lab/"), 200, "href=\"/lab/datasets/\"");

@@ -3,9 +3,8 @@
 
 #include <stdio.h>
 
-static void serves_its_script_below_the_base_path(void **state)
+static void serves_its_script_below_the_base_path(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, test_folder(), LIST("--base-path", "/lab"));
     const test_reply *reply = test_get(&server, "/lab/?utm_source=mail");

@@ -38,9 +38,8 @@ static size_t occurrences(const char *text, const char *words)
     return count;
 }
 
-static void the_text_is_indented_and_aligned(void **state)
+static void the_text_is_indented_and_aligned(void **)
 {
-    (void)state;
     const test_outcome *run = test_run(LIST("inspect", NEWEST "/grid"));
     assert_int_equal(run->status, 0);
     assert_contains(run->out, "\n  kind     dataset\n  version  2\n");
@@ -52,17 +51,15 @@ static void the_text_is_indented_and_aligned(void **state)
     assert_null(strstr(run->out, " \n"));
 }
 
-static void chunks_are_listed_whatever_their_index(void **state)
+static void chunks_are_listed_whatever_their_index(void **)
 {
-    (void)state;
     const test_outcome *run = test_run(LIST("inspect", NEWEST "/checked"));
     assert_contains(run->out, "fixed array");
     assert_int_equal(occurrences(run->out, "    44            0\n"), 4);
 }
 
-static void it_says_where_unchunked_values_lie(void **state)
+static void it_says_where_unchunked_values_lie(void **)
 {
-    (void)state;
     const test_outcome *run = test_run(LIST("inspect", NEWEST "/values"));
     assert_contains(run->out, "layout=contiguous address=");
     run = test_run(LIST("inspect", FIXTURES "/storage/external.h5/split"));
@@ -72,17 +69,15 @@ static void it_says_where_unchunked_values_lie(void **state)
     assert_contains(run->out, "source1.h5  ");
 }
 
-static void names_cannot_drive_the_terminal(void **state)
+static void names_cannot_drive_the_terminal(void **)
 {
-    (void)state;
     const test_outcome *run = test_run(LIST("inspect", NEWEST "/odd"));
     assert_contains(run->out, "[31mred");
     assert_null(strchr(run->out, '\033'));
 }
 
-static void json_has_nodes_on_request(void **state)
+static void json_has_nodes_on_request(void **)
 {
-    (void)state;
     const test_outcome *run = test_run(LIST("inspect", "--json", DEEP "/deep"));
     json_t *object = json_loads(run->out, 0, NULL);
     assert_int_equal(json_array_size(json_object_get(object, "btrees")), 4);
@@ -92,9 +87,8 @@ static void json_has_nodes_on_request(void **state)
     assert_int_equal(occurrences(run->out, "\"kind\": \"leaf\""), 146);
 }
 
-static void a_damaged_tree_shows_the_rest_and_where_it_stopped(void **state)
+static void a_damaged_tree_shows_the_rest_and_where_it_stopped(void **)
 {
-    (void)state;
     damaged_file file = damage(DEEP, "BTLF", 20);
     const test_outcome *run = test_run(LIST("inspect", test_path(file.path, "deep")));
     assert_int_equal(run->status, 1);
@@ -104,9 +98,8 @@ static void a_damaged_tree_shows_the_rest_and_where_it_stopped(void **state)
     assert_contains(run->err, "B-tree leaf node fails its checksum");
 }
 
-static void a_damaged_heap_hides_no_record(void **state)
+static void a_damaged_heap_hides_no_record(void **)
 {
-    (void)state;
     size_t records = occurrences(test_run(LIST("inspect", DEEP "/deep"))->out, "  00");
     assert_true(records >= 1000);
     damaged_file file = damage(DEEP, "FHDB", 1);
@@ -115,9 +108,8 @@ static void a_damaged_heap_hides_no_record(void **state)
     assert_int_equal(occurrences(run->out, "  00"), records);
 }
 
-static void a_damaged_header_shows_the_messages_before_the_fault(void **state)
+static void a_damaged_header_shows_the_messages_before_the_fault(void **)
 {
-    (void)state;
     damaged_file file = damage(DEEP, "OCHK", 0);
     const test_outcome *run = test_run(LIST("inspect", test_path(file.path, "deep")));
     assert_int_equal(run->status, 1);
@@ -126,9 +118,8 @@ static void a_damaged_header_shows_the_messages_before_the_fault(void **state)
     assert_contains(run->out, file.where);
 }
 
-static void a_damaged_root_is_shown_and_judged(void **state)
+static void a_damaged_root_is_shown_and_judged(void **)
 {
-    (void)state;
     damaged_file file = damage(NEWEST, "OHDR", 0);
     const test_outcome *run = test_run(LIST("inspect", file.path));
     assert_int_equal(run->status, 1);
@@ -138,9 +129,8 @@ static void a_damaged_root_is_shown_and_judged(void **state)
     assert_contains(test_run(LIST("get", file.path))->err, file.where);
 }
 
-static void a_damaged_superblock_is_judged(void **state)
+static void a_damaged_superblock_is_judged(void **)
 {
-    (void)state;
     damaged_file file = damage(NEWEST, "\211HDF", 0);
     const test_outcome *run = test_run(LIST("verify", file.path));
     assert_int_equal(run->status, 1);
@@ -148,9 +138,8 @@ static void a_damaged_superblock_is_judged(void **state)
     assert_contains(run->out, "DAMAGED");
 }
 
-static void verify_judges_each_file(void **state)
+static void verify_judges_each_file(void **)
 {
-    (void)state;
     const test_outcome *run = test_run(LIST("verify", NEWEST, DEEP));
     assert_int_equal(run->status, 0);
     assert_string_equal(run->out, NEWEST ": ok, 13 objects\n" DEEP ": ok, 3 objects\n");
@@ -167,9 +156,8 @@ static void verify_judges_each_file(void **state)
     assert_contains(run->err, "/no/such.h5");
 }
 
-static void verify_names_each_fault_once(void **state)
+static void verify_names_each_fault_once(void **)
 {
-    (void)state;
     size_t size;
     uint8_t *bytes = test_read_file(DEEP, &size);
     bytes[27062] = bytes[13750] = 0xaa; /* in two trees of one group */
@@ -179,9 +167,8 @@ static void verify_names_each_fault_once(void **state)
     assert_contains(test_run(LIST("verify", path))->out, "DAMAGED, 2 problems");
 }
 
-static void verify_reads_recordio_too(void **state)
+static void verify_reads_recordio_too(void **)
 {
-    (void)state;
     const uint32_t words[] = {0xced7230a, 4, 1, 0xced7230a, 8, 2, 3};
     const char *path = test_path(test_folder(), "records.rec");
     test_write_file(path, words, sizeof words);
@@ -192,9 +179,8 @@ static void verify_reads_recordio_too(void **state)
     assert_contains(run->out, "offset 12");
 }
 
-static void misuse_is_explained(void **state)
+static void misuse_is_explained(void **)
 {
-    (void)state;
     assert_int_equal(test_run(LIST("inspect"))->status, 2);
     assert_int_equal(test_run(LIST("inspect", NEWEST, DEEP))->status, 2);
     assert_int_equal(test_run(LIST("verify"))->status, 2);

@@ -6,9 +6,8 @@
 static test_server server;
 static const char *folder;
 
-static int start(void **state)
+static int start(void **)
 {
-    (void)state;
     folder = test_folder();
     const char *names[] = {"oldest.h5",      "newest.h5",    "deep_trees.h5", "filtered_heap.h5",
                            "shared_tree.h5", "sizes_2_4.h5", "user_block.h5"};
@@ -18,9 +17,8 @@ static int start(void **state)
     return 0;
 }
 
-static int stop(void **state)
+static int stop(void **)
 {
-    (void)state;
     test_server_stop(&server);
     return 0;
 }
@@ -100,9 +98,8 @@ static void assert_record(json_t *records, size_t index, const char *words)
     json_decref(records);
 }
 
-static void an_object_shows_its_messages(void **state)
+static void an_object_shows_its_messages(void **)
 {
-    (void)state;
     const test_reply *reply = test_get(&server, "/inspect/newest.h5/checked");
     assert_reply(reply, 200, "\"fields\":{\"shape\":[40],\"maxshape\":[40]}");
     assert_contains(reply->body, "\"filters\":[{\"id\":3,\"name\":\"fletcher32\"}]");
@@ -111,9 +108,8 @@ static void an_object_shows_its_messages(void **state)
     assert_non_null(test_header(reply, "ETag"));
 }
 
-static void addresses_are_offsets_in_the_file(void **state)
+static void addresses_are_offsets_in_the_file(void **)
 {
-    (void)state;
     uint8_t *bytes = test_read_file(test_path(folder, "user_block.h5"), NULL);
     json_t *tree = tree_of("user_block.h5/many", "links");
     assert_memory_equal(bytes + number(tree, "root"), "TREE", 4);
@@ -122,9 +118,8 @@ static void addresses_are_offsets_in_the_file(void **state)
 }
 
 /* The figures are those of h5debug. */
-static void a_version_2_header_is_given_in_full(void **state)
+static void a_version_2_header_is_given_in_full(void **)
 {
-    (void)state;
     json_t *tree = tree_of("newest.h5/wide", "links");
     assert_int_equal(number(tree, "type"), 5);
     assert_int_equal(number(tree, "node_size"), 512);
@@ -136,9 +131,8 @@ static void a_version_2_header_is_given_in_full(void **state)
     json_decref(tree);
 }
 
-static void every_kind_of_tree_is_decoded(void **state)
+static void every_kind_of_tree_is_decoded(void **)
 {
-    (void)state;
     assert_record(records_of("oldest.h5/wide", "links", 1, 1, 300), 2, "\"name\":\"n10\"");
     assert_record(records_of("oldest.h5/grid", "chunks", 1, 1, 100), 99, "\"offset\":[18,18]");
     assert_record(records_of("newest.h5/grid", "chunks", 2, 1, 100), 11, "\"offset\":[2,2]");
@@ -152,18 +146,16 @@ static void every_kind_of_tree_is_decoded(void **state)
                   "\"unfiltered_size\":5012");
 }
 
-static void the_root_has_the_trees_of_shared_messages(void **state)
+static void the_root_has_the_trees_of_shared_messages(void **)
 {
-    (void)state;
     json_t *tree = tree_of("shared_tree.h5", "shared_messages");
     assert_reply(test_get(&server, "/inspect/shared_tree.h5?node=%lld", number(tree, "root")), 200,
                  "\"references\":");
     json_decref(tree);
 }
 
-static void chunks_come_in_pages(void **state)
+static void chunks_come_in_pages(void **)
 {
-    (void)state;
     const char *const *paths = LIST("oldest.h5/grid", "newest.h5/grid");
     for (; *paths; paths++) {
         json_t *expected = records_of(*paths, "chunks", **paths == 'o' ? 1 : 2, 1, 100);
@@ -184,18 +176,16 @@ static void chunks_come_in_pages(void **state)
     assert_reply(test_get(&server, "/inspect/newest.h5/sparse?chunks"), 200, "[{\"offset\":[4],");
 }
 
-static void names_stay_text_and_links_stay_inside(void **state)
+static void names_stay_text_and_links_stay_inside(void **)
 {
-    (void)state;
     const test_reply *reply = test_get(&server, "/inspect/newest.h5/odd");
     assert_reply(reply, 200, "\"name\":\"20\302\260C\"");
     assert_contains(reply->body, "\"file\":\"sizes_4_4.h5\"");
     assert_null(strstr(reply->body, "elsewhere"));
 }
 
-static void bad_requests_say_what_is_wrong(void **state)
+static void bad_requests_say_what_is_wrong(void **)
 {
-    (void)state;
     json_t *other = tree_of("oldest.h5/grid", "chunks");
     assert_reply(test_get(&server, "/inspect/oldest.h5/wide?node=%lld", number(other, "root")), 404,
                  "none of this object's B-trees");
@@ -212,9 +202,8 @@ static void bad_requests_say_what_is_wrong(void **state)
     assert_reply(test_get(&server, "/inspect/"), 400, "only HDF5 files");
 }
 
-static void a_damaged_node_is_a_422_with_its_offset(void **state)
+static void a_damaged_node_is_a_422_with_its_offset(void **)
 {
-    (void)state;
     json_t *tree = tree_of("newest.h5/wide", "links");
     long long root = number(tree, "root");
     json_decref(tree);

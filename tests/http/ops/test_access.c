@@ -6,9 +6,8 @@ static const test_reply *get_with(test_server *server, const char *target, const
     return test_request(server, "GET", target, LIST(header));
 }
 
-static void there_is_no_cors_by_default(void **state)
+static void there_is_no_cors_by_default(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, NULL);
     const test_reply *reply = get_with(&server, DATASET, "Origin: https://a.example");
@@ -19,9 +18,8 @@ static void there_is_no_cors_by_default(void **state)
     test_server_stop(&server);
 }
 
-static void listed_origins_may_read(void **state)
+static void listed_origins_may_read(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--cors", "https://a.example,https://b.example"));
     const test_reply *reply = get_with(&server, DATASET "?rows=0", "Origin: https://b.example");
@@ -38,9 +36,8 @@ static void listed_origins_may_read(void **state)
     test_server_stop(&server);
 }
 
-static void a_preflight_needs_no_token(void **state)
+static void a_preflight_needs_no_token(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--cors", "*", "--token-file", scratch_file("secret")));
     const test_reply *reply =
@@ -57,9 +54,8 @@ static void a_preflight_needs_no_token(void **state)
     test_server_stop(&server);
 }
 
-static void loopback_answers_only_its_own_names(void **state)
+static void loopback_answers_only_its_own_names(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--allow-host", "data.example"));
     const char *const *own = LIST("Host: localhost", "Host: LOCALHOST:1", "Host: 127.0.0.1:8080",
@@ -75,9 +71,8 @@ static void loopback_answers_only_its_own_names(void **state)
     test_server_stop(&server);
 }
 
-static void the_base_path_is_in_every_address(void **state)
+static void the_base_path_is_in_every_address(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--base-path", "/lab/v1/"));
     assert_contains(file_text(server.log), "/lab/v1\n");
@@ -97,9 +92,8 @@ static void the_base_path_is_in_every_address(void **state)
     test_server_stop(&server);
 }
 
-static void limits_are_options(void **state)
+static void limits_are_options(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE,
                       LIST("--max-row-items", "2", "--max-bins", "8", "--max-depth", "2",

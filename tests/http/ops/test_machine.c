@@ -17,9 +17,8 @@ static cli_quota quota_of(const char *membership, const char *const *entries)
     return cli_cgroup_quota(scratch_file(membership), mount);
 }
 
-static void version_2_takes_the_tightest_ancestor(void **state)
+static void version_2_takes_the_tightest_ancestor(void **)
 {
-    (void)state;
     cli_quota quota = quota_of("0::/pods/one\n",
                                LIST("pods", "", "pods/one", "", "pods/memory.max", "536870912\n",
                                     "pods/cpu.max", "800000 100000\n", "pods/one/memory.max",
@@ -28,9 +27,8 @@ static void version_2_takes_the_tightest_ancestor(void **state)
     assert_int_equal(quota.memory_bytes, 512 << 20);
 }
 
-static void version_1_in_a_container_sees_only_its_top(void **state)
+static void version_1_in_a_container_sees_only_its_top(void **)
 {
-    (void)state;
     cli_quota quota =
         quota_of("5:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n1:name=systemd:/\n",
                  LIST("memory", "", "memory/memory.limit_in_bytes", "1048576\n", "cpu,cpuacct", "",
@@ -40,9 +38,8 @@ static void version_1_in_a_container_sees_only_its_top(void **state)
     assert_int_equal(quota.memory_bytes, 1 << 20);
 }
 
-static void no_limit_is_no_limit(void **state)
+static void no_limit_is_no_limit(void **)
 {
-    (void)state;
     cli_quota quota =
         quota_of("1:cpu:/\n0::/\nnonsense\n",
                  LIST("cpu.max", "max 100000\n", "memory.max", "max\n", "cpu", "",

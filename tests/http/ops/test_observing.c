@@ -11,9 +11,8 @@ static double metric(const test_server *server, const char *name)
     return strtod(strstr(server->reply.body, name) + strlen(name), NULL);
 }
 
-static void requests_are_counted_by_route_and_status(void **state)
+static void requests_are_counted_by_route_and_status(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, NULL);
     size_t bytes = 0;
@@ -37,9 +36,8 @@ static void requests_are_counted_by_route_and_status(void **state)
     test_server_stop(&server);
 }
 
-static void gauges_rise_and_fall(void **state)
+static void gauges_rise_and_fall(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, NULL);
     int waiter = test_connect(&server, "GET " DATASET
@@ -52,9 +50,8 @@ static void gauges_rise_and_fall(void **state)
     test_server_stop(&server);
 }
 
-static void the_log_keeps_request_text_as_text(void **state)
+static void the_log_keeps_request_text_as_text(void **)
 {
-    (void)state;
     const char *log = scratch_file("");
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--access-log", log));
@@ -76,9 +73,8 @@ static void the_log_keeps_request_text_as_text(void **state)
     json_decref(line);
 }
 
-static void the_log_holds_no_token(void **state)
+static void the_log_holds_no_token(void **)
 {
-    (void)state;
     const char *log = scratch_file("");
     test_server server;
     test_server_start(&server, SAMPLE,
@@ -92,9 +88,8 @@ static void the_log_holds_no_token(void **state)
     assert_null(strstr(file_text(server.log), "hush"));
 }
 
-static void hangup_reopens_the_log(void **state)
+static void hangup_reopens_the_log(void **)
 {
-    (void)state;
     const char *log = scratch_file(""), *rotated = scratch_file("");
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--access-log", log));

@@ -28,9 +28,8 @@ static void expect_refusal(const char *flag, const char *value, const char *word
     assert_int_equal(outcome->status, CLI_USAGE);
 }
 
-static void sizes_read_as_people_write_them(void **state)
+static void sizes_read_as_people_write_them(void **)
 {
-    (void)state;
     static const struct {
         const char *text;
         uint64_t bytes;
@@ -57,9 +56,8 @@ static void sizes_read_as_people_write_them(void **state)
         assert_false(cli_parse_size(*bad, &bytes));
 }
 
-static void a_flag_beats_the_environment_which_beats_the_file(void **state)
+static void a_flag_beats_the_environment_which_beats_the_file(void **)
 {
-    (void)state;
     setenv("SLABD_CONFIG",
            scratch_file("{\"threads\": 3, \"cache\": \"1G\", \"max_bins\": 7,"
                         " \"cors\": [\"http://file\"], \"allow-host\": [\"file\"]}"),
@@ -86,9 +84,8 @@ static void a_flag_beats_the_environment_which_beats_the_file(void **state)
     assert_null(settings.http.allowed_hosts[2]);
 }
 
-static void values_take_their_usual_form(void **state)
+static void values_take_their_usual_form(void **)
 {
-    (void)state;
     read_settings(LIST("one", "--base-path", "/a/b/", "--cors", "HTTPS://Example.org:443/",
                        "--allow-host", "name:8080", "--follow-symlinks", "two", "--gzip", "never",
                        "--idle-timeout", "1.5m", "--", "--three"));
@@ -103,9 +100,8 @@ static void values_take_their_usual_form(void **state)
     assert_string_equal(settings.operands[2], "--three");
 }
 
-static void a_config_file_may_come_from_notepad(void **state)
+static void a_config_file_may_come_from_notepad(void **)
 {
-    (void)state;
     const char *path = scratch_file("\xef\xbb\xbf{\r\n\"// note\": 1, \"token-file\": \"t\",\r\n"
                                     "\"follow-symlinks\": true, \"cache\": 1048576.0}\r\n");
     read_settings(LIST("--config", path));
@@ -116,9 +112,8 @@ static void a_config_file_may_come_from_notepad(void **state)
     assert_int_equal(settings.catalog.cache_bytes, 1 << 20);
 }
 
-static void a_bad_flag_is_named_with_what_it_accepts(void **state)
+static void a_bad_flag_is_named_with_what_it_accepts(void **)
 {
-    (void)state;
     expect_refusal("--cache", "lots", "--cache: expected a size such as 256M");
     expect_refusal("--threads", "0", "--threads: expected a whole number from 1 to 1024, not '0'");
     expect_refusal("--threads", NULL, "--threads: needs a value");
@@ -137,9 +132,8 @@ static void a_bad_flag_is_named_with_what_it_accepts(void **state)
     unsetenv("SLABD_MAX_DEPTH");
 }
 
-static void a_bad_config_file_is_explained(void **state)
+static void a_bad_config_file_is_explained(void **)
 {
-    (void)state;
     expect_refusal("--config", scratch_file("{\n\"cache\": 1,\n}"), "line 3, column 1");
     expect_refusal("--config", scratch_file("[]"), "expected an object");
     expect_refusal("--config", scratch_file("{\"cache\": 1, \"cache\": 2}"), "duplicate");
@@ -150,16 +144,14 @@ static void a_bad_config_file_is_explained(void **state)
     expect_refusal("--config", scratch_file("{\"config\": \"x\"}"), "cannot name another");
 }
 
-static void the_sample_config_serves_the_sample(void **state)
+static void the_sample_config_serves_the_sample(void **)
 {
-    (void)state;
     read_settings(LIST("--config", SAMPLE "/../slabd.json"));
     assert_string_equal(settings.root, SAMPLE "/../sample");
 }
 
-static void help_and_the_manual_cover_every_option(void **state)
+static void help_and_the_manual_cover_every_option(void **)
 {
-    (void)state;
     const test_outcome *help = test_run(LIST("serve", "--help"));
     assert_int_equal(help->status, CLI_SUCCESS);
     assert_contains(help->out, "127.0.0.1:8080");
@@ -171,9 +163,8 @@ static void help_and_the_manual_cover_every_option(void **state)
     assert_contains(test_run(LIST("help", "--man"))->out, "\\-\\-max\\-chunk SIZE\n");
 }
 
-static void exit_statuses_tell_usage_from_failure(void **state)
+static void exit_statuses_tell_usage_from_failure(void **)
 {
-    (void)state;
     assert_string_equal(test_run(LIST("--version"))->out, "slabd " SLAB_VERSION "\n");
     assert_int_equal(test_run(LIST("--help"))->status, CLI_SUCCESS);
     assert_int_equal(test_run(LIST(NULL))->status, CLI_USAGE);
@@ -185,9 +176,8 @@ static void exit_statuses_tell_usage_from_failure(void **state)
     assert_contains(outcome->err, "/absent");
 }
 
-static void printed_names_cannot_drive_a_terminal(void **state)
+static void printed_names_cannot_drive_a_terminal(void **)
 {
-    (void)state;
     char text[128] = "";
     FILE *to = fmemopen(text, sizeof text, "w");
     cli_print(to, "%s|%s\n", "caf\xc3\xa9 \xe6\xb8\xa9", "\033[2J\n\xc2\x9b\xb0");

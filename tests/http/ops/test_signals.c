@@ -8,8 +8,8 @@
 /* Forty times all six frames: more than the sockets can buffer. */
 #define FIVE ":,:,:,:,:,"
 #define LARGE_REQUEST                                                                              \
-    "GET /datasets/diffraction.h5/scan/detector/counts?rows=" FIVE FIVE FIVE FIVE FIVE FIVE FIVE   \
-        FIVE " HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    "GET /datasets/diffraction.h5/scan/detector/counts?rows=" FIVE FIVE FIVE FIVE FIVE FIVE        \
+        FIVE FIVE " HTTP/1.1\r\nHost: localhost\r\n\r\n"
 enum { LARGE_BYTES = 40 * 6 * 192 * 256 * 2 };
 
 static void read_header(int client, const char *words)
@@ -32,9 +32,8 @@ static size_t read_to_end(int client)
     return total;
 }
 
-static void a_reply_in_flight_is_finished(void **state)
+static void a_reply_in_flight_is_finished(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--drain-timeout", "2m"));
     int client = test_connect(&server, LARGE_REQUEST);
@@ -44,9 +43,8 @@ static void a_reply_in_flight_is_finished(void **state)
     test_server_stop(&server);
 }
 
-static void a_waiter_is_answered(void **state)
+static void a_waiter_is_answered(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--drain-timeout", "2m"));
     int waiter = test_connect(&server, "GET " DATASET
@@ -58,9 +56,8 @@ static void a_waiter_is_answered(void **state)
     test_server_stop(&server);
 }
 
-static void stalled_clients_are_cut_off(void **state)
+static void stalled_clients_are_cut_off(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--drain-timeout", "1"));
     int stalled = test_connect(&server, LARGE_REQUEST);
@@ -71,9 +68,8 @@ static void stalled_clients_are_cut_off(void **state)
     assert_int_equal(read_to_end(unfinished), 0);
 }
 
-static void a_client_that_leaves_does_no_harm(void **state)
+static void a_client_that_leaves_does_no_harm(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, NULL);
     int client = test_connect(&server, LARGE_REQUEST);
@@ -84,9 +80,8 @@ static void a_client_that_leaves_does_no_harm(void **state)
     test_server_stop(&server);
 }
 
-static void a_port_in_use_is_named(void **state)
+static void a_port_in_use_is_named(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, NULL);
     const char *address = server.url + strlen("http://");

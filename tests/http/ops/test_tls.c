@@ -59,9 +59,8 @@ static void start(test_server *server, identity own)
     assert_contains(server->url, "https://");
 }
 
-static void https_carries_the_same_bytes(void **state)
+static void https_carries_the_same_bytes(void **)
 {
-    (void)state;
     static const char target[] = "/datasets/diffraction.h5/scan/detector/counts?rows=:";
     identity own = make_identity();
     test_server secure, plain;
@@ -81,9 +80,8 @@ static void https_carries_the_same_bytes(void **state)
     test_server_stop(&plain);
 }
 
-static void hangup_swaps_the_certificate_only_for_a_whole_pair(void **state)
+static void hangup_swaps_the_certificate_only_for_a_whole_pair(void **)
 {
-    (void)state;
     identity old = make_identity(), new = make_identity();
     identity live = {scratch_file(file_text(old.certificate)), scratch_file(file_text(old.key))};
     test_server server;
@@ -103,9 +101,8 @@ static void hangup_swaps_the_certificate_only_for_a_whole_pair(void **state)
     test_server_stop(&server);
 }
 
-static void a_bad_key_stops_the_start(void **state)
+static void a_bad_key_stops_the_start(void **)
 {
-    (void)state;
     identity own = make_identity();
     const char *key = scratch_file("not a key");
     const test_outcome *outcome = test_run(LIST("serve", test_folder(), "--listen", "127.0.0.1:0",

@@ -13,9 +13,8 @@ static ops_tokens *open_tokens(const char *path)
     return tokens;
 }
 
-static void files_are_read_as_people_save_them(void **state)
+static void files_are_read_as_people_save_them(void **)
 {
-    (void)state;
     const char *const *text = LIST("one\ntwo\n", "one\r\ntwo", "one\rtwo\r", "\xef\xbb\xbfone\ntwo",
                                    "\n  one \t\n\n#comment\n\ttwo\n\n");
     for (; *text; text++) {
@@ -28,9 +27,8 @@ static void files_are_read_as_people_save_them(void **state)
     }
 }
 
-static void a_file_without_usable_tokens_is_refused(void **state)
+static void a_file_without_usable_tokens_is_refused(void **)
 {
-    (void)state;
     slab_error err;
     ops_tokens *tokens = NULL;
     assert_fails(ops_tokens_open(scratch_file(""), &tokens, &err), SLAB_INVALID, "no token");
@@ -45,9 +43,8 @@ static void a_file_without_usable_tokens_is_refused(void **state)
     assert_fails(ops_tokens_open(wide, &tokens, &err), SLAB_INVALID, "UTF-16");
 }
 
-static void only_a_whole_token_passes(void **state)
+static void only_a_whole_token_passes(void **)
 {
-    (void)state;
     ops_tokens *tokens = open_tokens(scratch_file("se:cret"));
     /* Base64 of "user:se:cret" and ":se:cret". */
     const char *const *good =
@@ -75,9 +72,8 @@ static void *check_often(void *tokens)
     return tokens;
 }
 
-static void checks_go_on_during_reloads(void **state)
+static void checks_go_on_during_reloads(void **)
 {
-    (void)state;
     slab_error err;
     ops_tokens *tokens = open_tokens(scratch_file("kept"));
     pthread_t checker;
@@ -90,9 +86,8 @@ static void checks_go_on_during_reloads(void **state)
     ops_tokens_close(tokens);
 }
 
-static void every_route_but_health_needs_a_token(void **state)
+static void every_route_but_health_needs_a_token(void **)
 {
-    (void)state;
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--token-file", scratch_file("secret\n")));
     const char *const *target = LIST("/", DATASET, "/metrics", "/openapi.json", "/h5grove/",
@@ -118,9 +113,8 @@ static long status_with(test_server *server, const char *header)
     return test_request(server, "GET", DATASET, LIST(header))->status;
 }
 
-static void hangup_rereads_tokens_and_survives_a_bad_file(void **state)
+static void hangup_rereads_tokens_and_survives_a_bad_file(void **)
 {
-    (void)state;
     const char *path = scratch_file("old");
     test_server server;
     test_server_start(&server, SAMPLE, LIST("--token-file", path));
@@ -138,9 +132,8 @@ static void hangup_rereads_tokens_and_survives_a_bad_file(void **state)
     test_server_stop(&server);
 }
 
-static void secrets_inside_the_root_are_not_served(void **state)
+static void secrets_inside_the_root_are_not_served(void **)
 {
-    (void)state;
     const char *root = test_folder();
     rewrite(test_path(root, "tokens"), "secret");
     rewrite(test_path(root, "config"), "{\"token-file\": \"tokens\"}");

@@ -10,9 +10,8 @@
 
 #define PACK_LIST "pack", "out.rec", "--list", "images/a.lst", "--force"
 
-static int enter_folder(void **state)
+static int enter_folder(void **)
 {
-    (void)state;
     assert_int_equal(chdir(test_folder()), 0);
     for (const char *const *name = LIST("images", "images/dog", "images/cat", "images/cat/more");
          *name; name++)
@@ -53,13 +52,12 @@ static void expect_none(const char *pattern)
     assert_int_equal(glob(pattern, 0, NULL, &found), GLOB_NOMATCH);
 }
 
-static void packs_a_folder_of_classes(void **state)
+static void packs_a_folder_of_classes(void **)
 {
-    (void)state;
     expect_run(LIST("pack", "out.rec", "images"), 0, "label 0: cat\nlabel 1: dog\nout.rec: 3 rec");
-    slab_chain expected = {0};
-    add_image(&expected, 0, 0, &(float){0}, PNG);
-    add_image(&expected, 1, 0, &(float){0}, JPEG);
+    slab_chain expected = {};
+    add_image(&expected, 0, 0, &(float){}, PNG);
+    add_image(&expected, 1, 0, &(float){}, JPEG);
     add_image(&expected, 2, 0, &(float){1}, JPEG "!");
     expect_records(&expected);
     expect_file("out.idx", BYTES("0\t0\n1\t44\n2\t88\n"));
@@ -67,9 +65,8 @@ static void packs_a_folder_of_classes(void **state)
     expect_run(LIST("pack", "--force", "out.rec", "images/dog"), 0, "1 record");
 }
 
-static void packs_a_list_however_it_is_spelled(void **state)
+static void packs_a_list_however_it_is_spelled(void **)
 {
-    (void)state;
     static const char *const spellings[] = {
         "9\t1.500000\tcat/1 a.jpg\n4\t2\t-3e2\tdog/3.jpg\n",
         "\xef\xbb\xbf\x39\t1.5\tcat/1 a.jpg\r\n\r\n4 \t 2\t-300\tdog/3.jpg\t",
@@ -78,7 +75,7 @@ static void packs_a_list_however_it_is_spelled(void **state)
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
         save_text(spellings[i], "images", "a.lst");
         expect_run(LIST(PACK_LIST), 0, "2 records");
-        slab_chain expected = {0};
+        slab_chain expected = {};
         add_image(&expected, 9, 0, &(float){1.5F}, JPEG);
         add_image(&expected, 4, 2, (float[]){2, -300}, JPEG "!");
         expect_records(&expected);
@@ -88,9 +85,8 @@ static void packs_a_list_however_it_is_spelled(void **state)
     expect_run(LIST(PACK_LIST, "images/dog"), 0, "1 record");
 }
 
-static void names_the_faulty_line_and_writes_nothing(void **state)
+static void names_the_faulty_line_and_writes_nothing(void **)
 {
-    (void)state;
     static const char *const faults[][2] = {
         {"0\t0\tdog/3.jpg\r\n\r\n1\t0\tgone.jpg\r\n", "a.lst: line 3: images/gone.jpg"},
         {"0\t0\tdog\n", "images/dog is not a regular file"},
@@ -110,9 +106,8 @@ static void names_the_faulty_line_and_writes_nothing(void **state)
     expect_run(LIST("pack", "out.rec"), 2, "a folder or --list");
 }
 
-static void keeps_the_old_files_when_the_disk_fills(void **state)
+static void keeps_the_old_files_when_the_disk_fills(void **)
 {
-    (void)state;
     static char large[1 << 20];
     test_write_file("images/dog/large", large, sizeof large);
     save_text("old", ".", "out.rec");
@@ -128,10 +123,9 @@ static void keeps_the_old_files_when_the_disk_fills(void **state)
     expect_none(".slabd-*");
 }
 
-static void indexes_the_whole_records(void **state)
+static void indexes_the_whole_records(void **)
 {
-    (void)state;
-    slab_chain file = {0};
+    slab_chain file = {};
     add_part(&file, 1, BYTES(""));
     add_part(&file, 3, BYTES("x"));
     add_text(&file, "y");

@@ -7,10 +7,9 @@
 static test_server server;
 static const char *folder;
 
-static int start(void **state)
+static int start(void **)
 {
-    (void)state;
-    slab_chain file = {0};
+    slab_chain file = {};
     folder = test_folder();
     add_image(&file, 0, 0, &(float){1}, JPEG);
     add_image(&file, 1, 0, &(float){2}, PNG);
@@ -21,25 +20,22 @@ static int start(void **state)
     return 0;
 }
 
-static int stop(void **state)
+static int stop(void **)
 {
-    (void)state;
     test_server_stop(&server);
     return 0;
 }
 
-static void lists_the_datasets(void **state)
+static void lists_the_datasets(void **)
 {
-    (void)state;
     const test_reply *reply = test_get(&server, "/datasets/images.rec");
     assert_reply(reply, 200, "\"format\":\"recordio\"");
     assert_int_equal(json_array_size(json_object_get(reply->json, "children")), 6);
     assert_reply(test_get(&server, "/datasets/images.rec/labels"), 200, "\"dtype\":\"<f4\"");
 }
 
-static void types_an_image_by_its_signature_only(void **state)
+static void types_an_image_by_its_signature_only(void **)
 {
-    (void)state;
     static const char *const expected[][3] = {
         {"images?rows=0", "image/jpeg", JPEG},
         {"images?key=1", "image/png", PNG},
@@ -52,9 +48,8 @@ static void types_an_image_by_its_signature_only(void **state)
     }
 }
 
-static void parts_add_up_to_the_file(void **state)
+static void parts_add_up_to_the_file(void **)
 {
-    (void)state;
     size_t size;
     uint8_t *whole = test_read_file(test_path(folder, "images.rec"), &size);
     for (unsigned parts = 1; parts <= 5; parts++) {
@@ -72,9 +67,8 @@ static void parts_add_up_to_the_file(void **state)
     free(whole);
 }
 
-static void follows_the_index(void **state)
+static void follows_the_index(void **)
 {
-    (void)state;
     test_copy_file(test_path(folder, "images.rec"), test_path(folder, "copy.rec"));
     assert_reply(test_get(&server, "/datasets/copy.rec/keys?format=json"), 200, "[0,1,2]");
     save_text("5\t0\n6\t4\n", folder, "copy.idx");
@@ -83,9 +77,8 @@ static void follows_the_index(void **state)
     assert_reply(test_get(&server, "/datasets/copy.rec?key=7"), 404, "no record has the key");
 }
 
-static void a_new_index_is_a_new_version(void **state)
+static void a_new_index_is_a_new_version(void **)
 {
-    (void)state;
     test_copy_file(test_path(folder, "images.rec"), test_path(folder, "paged.rec"));
     char *version = strdup(test_header(test_get(&server, "/datasets/paged.rec"), "X-Version"));
     assert_reply(test_get(&server, "/datasets/paged.rec/keys?version=%s", version), 200, "[3]");
@@ -94,9 +87,8 @@ static void a_new_index_is_a_new_version(void **state)
     free(version);
 }
 
-static void frames_hdf5_rows(void **state)
+static void frames_hdf5_rows(void **)
 {
-    (void)state;
     static const char expected[] = MAGIC "\4\0\0\0\x0a\0\x0b\0" MAGIC "\4\0\0\0\x14\0\x15\0";
     const test_reply *reply =
         test_get(&server, "/datasets/arrays.h5/types/uint16?select=1:3,:2&format=recordio");

@@ -7,17 +7,15 @@
 static test_server server;
 static json_t *document;
 
-static int start(void **state)
+static int start(void **)
 {
-    (void)state;
     test_server_start(&server, FIXTURES "/zarr", LIST("--base-path", "/data"));
     document = json_incref(test_get(&server, "/data/openapi.json")->json);
     return json_object_get(document, "paths") ? 0 : -1;
 }
 
-static int stop(void **state)
+static int stop(void **)
 {
-    (void)state;
     json_decref(document);
     test_server_stop(&server);
     return 0;
@@ -68,9 +66,8 @@ static size_t collect_route(const api_route *route, json_t *parameters)
     return count;
 }
 
-static void routes_and_parameters_agree(void **state)
+static void routes_and_parameters_agree(void **)
 {
-    (void)state;
     for (const api_route *const *route = api_routes; *route; route++) {
         json_t *documented = json_object();
         if (collect_route(*route, documented) == 0)
@@ -85,9 +82,8 @@ static void routes_and_parameters_agree(void **state)
     }
 }
 
-static void every_fixed_path_answers(void **state)
+static void every_fixed_path_answers(void **)
 {
-    (void)state;
     const char *path;
     json_t *item;
     json_object_foreach(json_object_get(document, "paths"), path, item)
@@ -100,9 +96,8 @@ static void every_fixed_path_answers(void **state)
     }
 }
 
-static void names_the_base_path(void **state)
+static void names_the_base_path(void **)
 {
-    (void)state;
     assert_string_equal(text_of(json_array_get(json_object_get(document, "servers"), 0), "url"),
                         "/data");
     assert_string_equal(text_of(json_object_get(document, "info"), "version"), SLAB_VERSION);

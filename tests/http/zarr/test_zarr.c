@@ -6,16 +6,14 @@
 
 static test_server server;
 
-static int start(void **state)
+static int start(void **)
 {
-    (void)state;
     test_server_start(&server, FIXTURES "/zarr", NULL);
     return 0;
 }
 
-static int stop(void **state)
+static int stop(void **)
 {
-    (void)state;
     test_server_stop(&server);
     return 0;
 }
@@ -38,7 +36,7 @@ static void expect_chunk(const char *key, const void *bytes, size_t size)
 static void expect_keys(const char *path, const char *expected)
 {
     json_t *root = test_get(&server, "/zarr/%s/zarr.json", path)->json, *entry;
-    slab_chain keys = {0};
+    slab_chain keys = {};
     const char *key;
     json_object_foreach(json_object_get(json_object_get(root, "consolidated_metadata"), "metadata"),
                         key, entry) slab_chain_printf(&keys, "%s ", key);
@@ -46,18 +44,16 @@ static void expect_keys(const char *path, const char *expected)
     slab_chain_clear(&keys);
 }
 
-static void consolidates_variables_with_siblings_together(void **state)
+static void consolidates_variables_with_siblings_together(void **)
 {
-    (void)state;
     expect_keys("climate.nc", "bound code height lat lat_bounds late late_checked lon own rain "
                               "shared temperature time wind zone own/count shared/count ");
     expect_keys("arrays.h5/types", "bool complex64 complex128 float16 float32 growing int8 padded "
                                    "scalar text uint16 uint64 ");
 }
 
-static void describes_netcdf_as_xarray_needs(void **state)
+static void describes_netcdf_as_xarray_needs(void **)
 {
-    (void)state;
     expect_metadata("climate.nc/temperature", "\"dimension_names\":[\"time\",\"lat\",\"lon\"]");
     expect_metadata("climate.nc/temperature", "{\"_FillValue\":-999,\"add_offset\":273.15,");
     expect_metadata("climate.nc/late", "\"attributes\":{\"_FillValue\":\"AAAAAAAA8L8=\"}");
@@ -68,9 +64,8 @@ static void describes_netcdf_as_xarray_needs(void **state)
     expect_metadata("arrays.h5/sparse", "\"fill_value\":\"NaN\"");
 }
 
-static void fills_a_short_variable_to_its_dimension(void **state)
+static void fills_a_short_variable_to_its_dimension(void **)
 {
-    (void)state;
     expect_metadata("climate.nc/shared/count", "\"shape\":[6]");
     expect_metadata("climate.nc/own/count", "\"shape\":[9]");
     expect_chunk("climate.nc/late/c/1", (double[]){2, -1}, 2 * sizeof(double));
@@ -80,9 +75,8 @@ static void fills_a_short_variable_to_its_dimension(void **state)
     assert_null(strstr(strstr(server.reply.body, "climate.nc") + 1, "climate.nc"));
 }
 
-static void sends_stored_chunks_untouched(void **state)
+static void sends_stored_chunks_untouched(void **)
 {
-    (void)state;
     size_t size;
     uint8_t *file = test_read_file(FIXTURES "/zarr/arrays.h5", &size);
     for (const char *const *name = LIST("plain", "zlib", "zlib_checked", "zstd"); *name; name++) {
@@ -94,9 +88,8 @@ static void sends_stored_chunks_untouched(void **state)
     free(file);
 }
 
-static void decodes_and_pads_other_chunks(void **state)
+static void decodes_and_pads_other_chunks(void **)
 {
-    (void)state;
     static const int32_t corner[4][4] = {{48, 49}, {58, 59}, {68, 69}};
     expect_metadata("arrays.h5/codecs/lzf", "{\"endian\":\"little\"}}]");
     expect_chunk("arrays.h5/codecs/lzf/c/1/2", corner, sizeof corner);
@@ -108,9 +101,8 @@ static void decodes_and_pads_other_chunks(void **state)
     assert_int_equal(test_get(&server, "/zarr/arrays.h5/c/0/c/0")->size, 10 * 8);
 }
 
-static void encodes_a_chunk_that_skipped_its_filters(void **state)
+static void encodes_a_chunk_that_skipped_its_filters(void **)
 {
-    (void)state;
     const test_reply *reply = test_get(&server, "/zarr/arrays.h5/codecs/zlib_skipped/c/0/0");
     uint8_t plain[65];
     uLongf size = sizeof plain;
@@ -122,9 +114,8 @@ static void encodes_a_chunk_that_skipped_its_filters(void **state)
     assert_memory_equal(plain, expected, sizeof expected);
 }
 
-static void keeps_404_for_fill_and_absent_metadata(void **state)
+static void keeps_404_for_fill_and_absent_metadata(void **)
 {
-    (void)state;
     static const struct {
         const char *key;
         long status;
@@ -150,9 +141,8 @@ static void keeps_404_for_fill_and_absent_metadata(void **state)
         assert_reply(test_get(&server, "/zarr/%s", cases[i].key), cases[i].status, "message");
 }
 
-static void honours_ranges(void **state)
+static void honours_ranges(void **)
 {
-    (void)state;
     for (const char *const *target =
              LIST("/zarr/arrays.h5/codecs/plain/c/0/0", "/zarr/arrays.h5/codecs/lzf/c/0/0");
          *target; target++) {
@@ -163,9 +153,8 @@ static void honours_ranges(void **state)
     }
 }
 
-static void refuses_a_store_over_the_limits(void **state)
+static void refuses_a_store_over_the_limits(void **)
 {
-    (void)state;
     test_server strict;
     test_server_start(&strict, FIXTURES "/zarr", LIST("--max-nodes", "5"));
     assert_reply(test_get(&strict, "/zarr/arrays.h5/zarr.json"), 400, "limit of 5 nodes");

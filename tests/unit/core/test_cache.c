@@ -11,18 +11,16 @@ static slab_cache *cache;
 static slab_scope *scope;
 static atomic_uint loads;
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     cache = slab_cache_new(64 * MIB);
     scope = slab_scope_new(cache);
     loads = 0;
     return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     slab_scope_free(scope);
     slab_cache_free(cache);
     return 0;
@@ -58,9 +56,8 @@ static uint64_t weight(void)
     return bytes;
 }
 
-static void a_scan_spares_the_hot_set(void **state)
+static void a_scan_spares_the_hot_set(void **)
 {
-    (void)state;
     for (uint64_t i = 0; i < 60; i++)
         assert_int_equal(touch(i % 30, MIB), i >= 30);
     for (uint64_t i = 1000; i < 2000; i++) {
@@ -71,9 +68,8 @@ static void a_scan_spares_the_hot_set(void **state)
         assert_true(touch(i, MIB));
 }
 
-static void one_giant_is_kept_on_top(void **state)
+static void one_giant_is_kept_on_top(void **)
 {
-    (void)state;
     touch(1, MIB);
     touch(2, 100 * MIB);
     assert_true(touch(2, 100 * MIB));
@@ -82,9 +78,8 @@ static void one_giant_is_kept_on_top(void **state)
     assert_in_range(weight(), 201 * MIB, 202 * MIB);
 }
 
-static void a_scope_takes_its_entries_along(void **state)
+static void a_scope_takes_its_entries_along(void **)
 {
-    (void)state;
     touch(1, MIB);
     slab_scope_free(scope);
     assert_int_equal(weight(), 0);
@@ -92,13 +87,12 @@ static void a_scope_takes_its_entries_along(void **state)
     assert_false(touch(1, MIB));
 }
 
-static void failures_are_not_cached(void **state)
+static void failures_are_not_cached(void **)
 {
-    (void)state;
     slab_error err;
     void *value;
     slab_key key = {.load = load, .number = 1, .once = true};
-    assert_fails(slab_cache_get(scope, &key, &(uint64_t){0}, &value, &err), SLAB_CORRUPT, "bad");
+    assert_fails(slab_cache_get(scope, &key, &(uint64_t){}, &value, &err), SLAB_CORRUPT, "bad");
     assert_null(slab_cache_peek(scope, &key));
     assert_false(touch(1, 1));
 }
@@ -109,9 +103,8 @@ static slab_status load_slowly(void *context, void **out, slab_error *err)
     return load(context, out, err);
 }
 
-static slab_status get_once(void *context, size_t index, slab_error *err)
+static slab_status get_once(void *, size_t, slab_error *err)
 {
-    (void)context, (void)index;
     void *value;
     slab_key key = {.load = load_slowly, .once = true};
     SLAB_TRY(slab_cache_get(scope, &key, &(uint64_t){1}, &value, err));
@@ -119,9 +112,8 @@ static slab_status get_once(void *context, size_t index, slab_error *err)
     return SLAB_OK;
 }
 
-static void concurrent_callers_share_one_load(void **state)
+static void concurrent_callers_share_one_load(void **)
 {
-    (void)state;
     slab_pool *pool;
     slab_error err;
     assert_ok(slab_pool_new(8, 0, &pool, &err));
@@ -130,9 +122,8 @@ static void concurrent_callers_share_one_load(void **state)
     assert_int_equal(loads, 1);
 }
 
-static void loans_come_out_of_the_budget(void **state)
+static void loans_come_out_of_the_budget(void **)
 {
-    (void)state;
     for (uint64_t i = 0; i < 60; i++)
         touch(i, MIB);
     uint64_t all = slab_scope_lendable(scope);

@@ -20,9 +20,8 @@ static void reopen(void)
     assert_ok(slab_catalog_open(root, &options, &catalog, &err));
 }
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     above = test_folder();
     snprintf(root, sizeof root, "%s/root", above);
     assert_int_equal(mkdir(root, 0700), 0);
@@ -33,9 +32,8 @@ static int set_up(void **state)
     return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     slab_catalog_close(catalog);
     catalog = NULL;
     return 0;
@@ -44,7 +42,7 @@ static int tear_down(void **state)
 static slab_status find(const char *path)
 {
     slab_session *session = slab_session_new(catalog);
-    slab_node node = {0};
+    slab_node node = {};
     slab_status status = slab_lookup(session, path, &node, &err);
     slab_node_release(&node);
     slab_session_free(session);
@@ -58,9 +56,8 @@ static void make_symlink(const char *target, const char *name)
     assert_int_equal(symlink(target, test_path(root, name)), 0);
 }
 
-static void nothing_outside_is_reached(void **state)
+static void nothing_outside_is_reached(void **)
 {
-    (void)state;
     test_copy_file(TREE, test_path(root, ".hidden.h5"));
     make_symlink("../outside.h5", "up");
     make_symlink(above, "folder");
@@ -81,18 +78,16 @@ static void nothing_outside_is_reached(void **state)
     assert_ok(find("tree.h5/links/above"));
 }
 
-static void symlinks_that_stay_inside_work(void **state)
+static void symlinks_that_stay_inside_work(void **)
 {
-    (void)state;
     make_symlink("../root/tree.h5", "round");
     make_symlink(root, "here");
     assert_ok(find("round/g/grid"));
     assert_ok(find("here/here//./tree.h5/g/"));
 }
 
-static void an_open_file_is_not_reached_through_a_swapped_folder(void **state)
+static void an_open_file_is_not_reached_through_a_swapped_folder(void **)
 {
-    (void)state;
     assert_int_equal(mkdir(test_path(root, "sub"), 0700), 0);
     test_copy_file(TREE, test_path(root, "sub/a.h5"));
     assert_ok(find("sub/a.h5"));
@@ -101,9 +96,8 @@ static void an_open_file_is_not_reached_through_a_swapped_folder(void **state)
     assert_fails(find("sub/a.h5"), SLAB_FORBIDDEN, "symlink");
 }
 
-static void secrets_are_hidden_under_any_name(void **state)
+static void secrets_are_hidden_under_any_name(void **)
 {
-    (void)state;
     const char *hidden[] = {test_path(above, "outside.h5"), NULL};
     assert_int_equal(link(hidden[0], test_path(root, "alias")), 0);
     options.hidden = hidden;
@@ -111,9 +105,8 @@ static void secrets_are_hidden_under_any_name(void **state)
     assert_fails(find("alias"), SLAB_FORBIDDEN, "outside");
 }
 
-static void only_recognised_files_are_served(void **state)
+static void only_recognised_files_are_served(void **)
 {
-    (void)state;
     test_write_file(test_path(root, "notes.h5"), "plain text", 10);
     assert_int_equal(mkfifo(test_path(root, "pipe"), 0600), 0);
     assert_fails(find("notes.h5"), SLAB_NOT_FOUND, "not an HDF5");
@@ -123,9 +116,8 @@ static void only_recognised_files_are_served(void **state)
     assert_fails(find("tree.h5/scalar/child"), SLAB_NOT_FOUND, "a dataset has no children");
 }
 
-static void links_are_followed(void **state)
+static void links_are_followed(void **)
 {
-    (void)state;
     assert_ok(find("tree.h5/links/soft"));
     assert_fails(find("tree.h5/links/dangling"), SLAB_NOT_FOUND, "link to /absent");
     assert_fails(find("tree.h5/links/circle"), SLAB_NOT_FOUND, "circle");
@@ -137,18 +129,17 @@ static void links_are_followed(void **state)
     assert_ok(find("tree.h5/links/moved"));
 }
 
-static void every_change_shows_at_once(void **state)
+static void every_change_shows_at_once(void **)
 {
-    (void)state;
     size_t size;
     uint8_t *bytes = test_read_file(TREE, &size);
     uint8_t *scalar = memmem(bytes, size, &(double){2.5}, sizeof(double));
-    slab_chain out = {0};
+    slab_chain out = {};
     for (int i = 0; i < 100; i++) {
         double value = i;
         memcpy(scalar, &value, sizeof value);
         test_write_file(test_path(root, "tree.h5"), bytes, size);
-        assert_ok(test_query(catalog, "tree.h5/scalar", &(slab_query){0}, &out, &err));
+        assert_ok(test_query(catalog, "tree.h5/scalar", &(slab_query){}, &out, &err));
         assert_memory_equal(test_text(&out), &value, sizeof value);
     }
     assert_int_equal(slab_catalog_statistics(catalog).open_files, 1);
@@ -156,30 +147,28 @@ static void every_change_shows_at_once(void **state)
     free(bytes);
 }
 
-static void a_session_outlives_replacement_but_not_rewriting(void **state)
+static void a_session_outlives_replacement_but_not_rewriting(void **)
 {
-    (void)state;
     test_copy_file(TREE, test_path(root, "other.h5"));
     slab_session *session = slab_session_new(catalog);
     slab_node node, other;
-    slab_chain out = {0};
+    slab_chain out = {};
     assert_ok(slab_lookup(session, "tree.h5/g/grid", &node, &err));
     assert_ok(slab_lookup(session, "other.h5", &other, &err));
     test_write_file(test_path(root, "new"), "new", 3);
     assert_int_equal(rename(test_path(root, "new"), test_path(root, "tree.h5")), 0);
     assert_true(slab_session_outdated(session));
-    assert_ok(slab_read(&node, &(slab_query){0}, &out, &err));
+    assert_ok(slab_read(&node, &(slab_query){}, &out, &err));
     assert_int_equal(truncate(test_path(root, "other.h5"), 100), 0);
-    assert_fails(slab_read(&node, &(slab_query){0}, &out, &err), SLAB_BUSY, "changed");
+    assert_fails(slab_read(&node, &(slab_query){}, &out, &err), SLAB_BUSY, "changed");
     slab_chain_clear(&out);
     slab_node_release(&node);
     slab_node_release(&other);
     slab_session_free(session);
 }
 
-static void open_files_are_bounded(void **state)
+static void open_files_are_bounded(void **)
 {
-    (void)state;
     options.open_files = 10;
     reopen();
     slab_session *session = slab_session_new(catalog);
@@ -196,9 +185,8 @@ static void open_files_are_bounded(void **state)
     assert_in_range(slab_catalog_statistics(catalog).open_files, 1, 10);
 }
 
-static void a_sweep_closes_deleted_files(void **state)
+static void a_sweep_closes_deleted_files(void **)
 {
-    (void)state;
     assert_ok(find("tree.h5"));
     slab_catalog_sweep(catalog);
     assert_int_equal(slab_catalog_statistics(catalog).open_files, 1);
@@ -208,9 +196,8 @@ static void a_sweep_closes_deleted_files(void **state)
     assert_int_equal(slab_catalog_statistics(catalog).cache_bytes, 0);
 }
 
-static void names_sort_naturally(void **state)
+static void names_sort_naturally(void **)
 {
-    (void)state;
     static const char *const sorted[] = {"",
                                          "0",
                                          "00",

@@ -6,10 +6,9 @@
 
 enum { MODEL_BYTES = 4 << 20 };
 
-static void blocks_grow_geometrically(void **state)
+static void blocks_grow_geometrically(void **)
 {
-    (void)state;
-    slab_chain chain = {0};
+    slab_chain chain = {};
     for (int i = 0; i < 100000; i++)
         slab_chain_text(&chain, "0123456789");
     assert_int_equal(chain.length, 1000000);
@@ -18,12 +17,11 @@ static void blocks_grow_geometrically(void **state)
     assert_int_equal(chain.length, 0);
 }
 
-static void sharing_and_moving_copy_nothing(void **state)
+static void sharing_and_moving_copy_nothing(void **)
 {
-    (void)state;
     slab_block *block = slab_block_new(100);
     assert_int_equal((uintptr_t)block->bytes % 64, 0);
-    slab_chain first = {0}, second = {0};
+    slab_chain first = {}, second = {};
     slab_chain_text(&first, "head");
     slab_chain_share(&second, block, block->bytes + 10, 50);
     slab_chain_move(&first, &second);
@@ -35,10 +33,9 @@ static void sharing_and_moving_copy_nothing(void **state)
     slab_release(block);
 }
 
-static void failure_sticks(void **state)
+static void failure_sticks(void **)
 {
-    (void)state;
-    slab_chain chain = {0}, other = {0};
+    slab_chain chain = {}, other = {};
     slab_error err;
     assert_null(slab_chain_reserve(&chain, SIZE_MAX));
     slab_chain_text(&chain, "more");
@@ -54,19 +51,18 @@ static void append_random(slab_chain *chain, uint8_t *model, size_t *length, uin
     size_t size = test_below(seed, 1 << test_below(seed, 16));
     for (size_t i = 0; i < size; i++)
         model[*length + i] = (uint8_t)test_random(seed);
-    slab_chain other = {0};
+    slab_chain other = {};
     slab_chain_write(test_below(seed, 2) ? chain : &other, model + *length, size);
     slab_chain_move(chain, &other);
     *length += size;
 }
 
-static void behaves_like_an_array(void **state)
+static void behaves_like_an_array(void **)
 {
-    (void)state;
     static uint8_t model[MODEL_BYTES], got[MODEL_BYTES];
     uint64_t seed = 1;
     size_t length = 0;
-    slab_chain chain = {0};
+    slab_chain chain = {};
     for (int step = 0; step < 2000; step++) {
         size_t at = test_below(&seed, length + 1), size = test_below(&seed, length + 2);
         size_t present = size < length - at ? size : length - at;
@@ -85,9 +81,8 @@ static void behaves_like_an_array(void **state)
     slab_chain_clear(&chain);
 }
 
-static void a_shared_value_weighs_what_its_arena_holds(void **state)
+static void a_shared_value_weighs_what_its_arena_holds(void **)
 {
-    (void)state;
     slab_ref *value = slab_shared_new(sizeof *value);
     slab_arena *arena = slab_shared_arena(value);
     slab_block *block = slab_block_new(5000);

@@ -10,22 +10,19 @@ enum { STEPS = 40 };
 static slab_pool *pool;
 static atomic_uint visits[STEPS][STEPS];
 
-static slab_status inner(void *context, size_t index, slab_error *err)
+static slab_status inner(void *context, size_t index, slab_error *)
 {
-    (void)err;
     ((atomic_uint *)context)[index]++;
     return SLAB_OK;
 }
 
-static slab_status outer(void *context, size_t index, slab_error *err)
+static slab_status outer(void *, size_t index, slab_error *err)
 {
-    (void)context;
     return slab_parallel(pool, STEPS, inner, visits[index], err);
 }
 
-static void nested_loops_run_each_step_once(void **state)
+static void nested_loops_run_each_step_once(void **)
 {
-    (void)state;
     slab_error err;
     assert_ok(slab_pool_new(4, 0, &pool, &err));
     for (int round = 0; round < 50; round++)
@@ -35,15 +32,13 @@ static void nested_loops_run_each_step_once(void **state)
         assert_int_equal(visits[i / STEPS][i % STEPS], 50);
 }
 
-static slab_status fail_from_seven(void *context, size_t index, slab_error *err)
+static slab_status fail_from_seven(void *, size_t index, slab_error *err)
 {
-    (void)context;
     return index < 7 ? SLAB_OK : slab_fail(err, SLAB_CORRUPT, "step %zu.", index);
 }
 
-static void the_lowest_failure_is_reported(void **state)
+static void the_lowest_failure_is_reported(void **)
 {
-    (void)state;
     slab_error err;
     assert_ok(slab_pool_new(4, 0, &pool, &err));
     for (int round = 0; round < 200; round++)
@@ -52,18 +47,16 @@ static void the_lowest_failure_is_reported(void **state)
     slab_pool_free(pool);
 }
 
-static slab_status check_cores(void *context, size_t index, slab_error *err)
+static slab_status check_cores(void *context, size_t, slab_error *err)
 {
-    (void)index;
     cpu_set_t own;
     sched_getaffinity(0, sizeof own, &own);
     usleep(100); /* so that helpers get a share */
     return CPU_EQUAL(&own, (cpu_set_t *)context) ? SLAB_OK : slab_fail(err, SLAB_IO, "confined");
 }
 
-static void helpers_are_free_once_they_run(void **state)
+static void helpers_are_free_once_they_run(void **)
 {
-    (void)state;
     slab_error err;
     cpu_set_t all;
     assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
@@ -78,9 +71,8 @@ static void count(void *context)
     ++*(atomic_uint *)context;
 }
 
-static void queued_tasks_finish_before_the_pool_goes(void **state)
+static void queued_tasks_finish_before_the_pool_goes(void **)
 {
-    (void)state;
     slab_error err;
     atomic_uint done = 0;
     slab_task tasks[STEPS];
@@ -93,9 +85,8 @@ static void queued_tasks_finish_before_the_pool_goes(void **state)
     assert_int_equal(done, STEPS);
 }
 
-static void an_attempt_defers_what_it_cannot_afford(void **state)
+static void an_attempt_defers_what_it_cannot_afford(void **)
 {
-    (void)state;
     slab_error err;
     const uint64_t hour = 3600000000000;
     slab_effort_begin(hour, true);

@@ -7,16 +7,14 @@
 static slab_catalog *catalog;
 static slab_chain reply;
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     slab_error err;
     return slab_catalog_open(FIXTURES "/core", NULL, &catalog, &err);
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     slab_chain_clear(&reply);
     slab_catalog_close(catalog);
     return 0;
@@ -37,9 +35,8 @@ static const char *ask(const char *path, slab_query query)
 #define SELECT(text) ask("tree.h5/g/grid", (slab_query){.select = (text)})
 #define PART(text) ask("tree.h5/a b+c%", (slab_query){.part = (text)})
 
-static void rows_are_python_slices(void **state)
+static void rows_are_python_slices(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"", "[0,1,2]"},
         {":", "[0,1,2]"},
@@ -61,9 +58,8 @@ static void rows_are_python_slices(void **state)
         assert_string_equal(ROWS(cases[i][0]), cases[i][1]);
 }
 
-static void select_is_numpy_indexing(void **state)
+static void select_is_numpy_indexing(void **)
 {
-    (void)state;
     assert_string_equal(SELECT("1,2"), "[40,41,42,43,44]");
     assert_string_equal(SELECT("[-1, ..., -1]"), "[574,579,584,589,594,599]");
     assert_string_equal(SELECT("...,19:,0,0"), "[570]");
@@ -73,18 +69,16 @@ static void select_is_numpy_indexing(void **state)
     assert_string_equal(ask("tree.h5/scalar", (slab_query){.rows = ":"}), "2.5");
 }
 
-static void parts_share_the_rows(void **state)
+static void parts_share_the_rows(void **)
 {
-    (void)state;
     assert_string_equal(PART("0/2"), "[0]");
     assert_string_equal(PART("1/2"), "[1,2]");
     assert_string_equal(PART("0/4"), "[]");
     assert_string_equal(PART("9223372036854775806/9223372036854775807"), "[2]");
 }
 
-static void mistakes_are_explained(void **state)
+static void mistakes_are_explained(void **)
 {
-    (void)state;
     assert_contains(ROWS("3"), "rows=3: an index is out of range; the shape is [3]");
     assert_contains(ROWS("-4"), "out of range");
     assert_contains(ROWS("::0"), "step must be 1 or more");
@@ -99,7 +93,7 @@ static void mistakes_are_explained(void **state)
     assert_contains(ask("tree.h5/scalar", (slab_query){.rows = "0"}), "a scalar has no rows");
     assert_contains(ask("tree.h5/g/grid", (slab_query){.key = "0"}), "RecordIO");
     assert_contains(ask("tree.h5/g/grid", (slab_query){.rows = "0", .part = "0/1"}), "exclude");
-    assert_contains(ask("tree.h5/g", (slab_query){0}), "a group holds no data");
+    assert_contains(ask("tree.h5/g", (slab_query){}), "a group holds no data");
     assert_string_equal(slab_nearest("Fromat", (const char *const[]){"rows", "format", NULL}),
                         "format");
 }
@@ -116,9 +110,8 @@ static uint64_t address_of(const slab_box *box, uint64_t position)
     return address;
 }
 
-static void cuts_continue_a_box_in_c_order(void **state)
+static void cuts_continue_a_box_in_c_order(void **)
 {
-    (void)state;
     uint64_t seed = 2;
     for (int round = 0; round < 2000; round++) {
         slab_box box = {.rank = (unsigned)test_below(&seed, 5)}, cut;

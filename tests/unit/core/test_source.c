@@ -15,9 +15,8 @@ enum { READS = 16, STRIDE = 512 << 10, SIZE = READS * STRIDE };
 
 static unsigned questions;
 
-static slab_range range_of(const void *context, uint64_t index)
+static slab_range range_of(const void *, uint64_t index)
 {
-    (void)context;
     questions++;
     return (slab_range){index * STRIDE, index % 4 == 1 ? 0 : 100};
 }
@@ -44,9 +43,8 @@ static unsigned resident_reads(const slab_source *source)
     return found;
 }
 
-static void cold_scattered_reads_are_started_and_warm_ones_are_not(void **state)
+static void cold_scattered_reads_are_started_and_warm_ones_are_not(void **)
 {
-    (void)state;
     slab_source source = open_written();
     fdatasync(source.fd);
     posix_fadvise(source.fd, 0, 0, POSIX_FADV_DONTNEED);
@@ -68,9 +66,8 @@ static void cold_scattered_reads_are_started_and_warm_ones_are_not(void **state)
     close(source.fd);
 }
 
-static void a_file_in_memory_is_read_without_leave_to_wait(void **state)
+static void a_file_in_memory_is_read_without_leave_to_wait(void **)
 {
-    (void)state;
     char root[] = "/dev/shm/slabd-XXXXXX";
     if (!mkdtemp(root))
         skip();
@@ -78,12 +75,12 @@ static void a_file_in_memory_is_read_without_leave_to_wait(void **state)
     slab_error err;
     slab_catalog *catalog;
     slab_node node;
-    slab_chain values = {0};
+    slab_chain values = {};
     assert_ok(slab_catalog_open(root, NULL, &catalog, &err));
     slab_session *session = slab_session_new(catalog);
     assert_ok(slab_lookup(session, "a.h5/contiguous", &node, &err));
     slab_effort_begin(UINT64_MAX, false);
-    slab_status status = slab_read(&node, &(slab_query){0}, &values, &err);
+    slab_status status = slab_read(&node, &(slab_query){}, &values, &err);
     slab_effort_end();
     slab_chain_clear(&values);
     slab_node_release(&node);

@@ -10,7 +10,7 @@ typedef struct {
 
 static opened open_dataset(const char *path, uint64_t cache_bytes)
 {
-    opened it = {0};
+    opened it = {};
     slab_error err;
     slab_options options = slab_default_options();
     options.cache_bytes = cache_bytes;
@@ -27,9 +27,8 @@ static void close_dataset(opened *it)
     slab_catalog_close(it->catalog);
 }
 
-static void any_range_at_any_allowance_is_part_of_the_whole(void **state)
+static void any_range_at_any_allowance_is_part_of_the_whole(void **)
 {
-    (void)state;
     static const slab_query queries[] = {
         {.format = "npy"},
         {.rows = "17,2:12:3,5:5,0", .dtype = "f8"},
@@ -40,7 +39,7 @@ static void any_range_at_any_allowance_is_part_of_the_whole(void **state)
     uint64_t seed = 3;
     slab_error err;
     for (int round = 0; round < 400; round++) {
-        slab_chain whole = {0}, part = {0};
+        slab_chain whole = {}, part = {};
         slab_stream *stream;
         assert_ok(slab_read(&it.node, &queries[round % 4], &whole, &err));
         assert_ok(slab_stream_open(&it.node, &queries[round % 4], &stream, &err));
@@ -65,9 +64,9 @@ static void assert_decoded_once(const char *path)
     slab_error err;
     slab_stream *stream;
     uint64_t at = 0;
-    assert_ok(slab_stream_open(&it.node, &(slab_query){0}, &stream, &err));
+    assert_ok(slab_stream_open(&it.node, &(slab_query){}, &stream, &err));
     while (!slab_stream_done(stream)) {
-        slab_chain piece = {0};
+        slab_chain piece = {};
         assert_ok(slab_stream_next(stream, 1 << 20, &piece, &err));
         assert_in_range(piece.length, 1, 1 << 20);
         const uint8_t *bytes = slab_chain_flatten(&piece);
@@ -83,22 +82,20 @@ static void assert_decoded_once(const char *path)
     close_dataset(&it);
 }
 
-static void a_band_wider_than_the_cache_is_decoded_once(void **state)
+static void a_band_wider_than_the_cache_is_decoded_once(void **)
 {
-    (void)state;
     assert_decoded_once("wide.h5/band");
     assert_decoded_once("wide.h5/virtual");
 }
 
-static void streams_take_turns_at_borrowed_memory(void **state)
+static void streams_take_turns_at_borrowed_memory(void **)
 {
-    (void)state;
     opened it = open_dataset("wide.h5/band", 0);
     slab_error err;
     slab_stream *streams[3];
-    slab_chain piece = {0};
+    slab_chain piece = {};
     for (int i = 0; i < 3; i++) {
-        assert_ok(slab_stream_open(&it.node, &(slab_query){0}, &streams[i], &err));
+        assert_ok(slab_stream_open(&it.node, &(slab_query){}, &streams[i], &err));
         assert_ok(slab_stream_next(streams[i], 1 << 20, &piece, &err));
     }
     assert_false(slab_stream_starved(streams[0]));
@@ -112,12 +109,11 @@ static void streams_take_turns_at_borrowed_memory(void **state)
     close_dataset(&it);
 }
 
-static void padding_is_the_fill_value(void **state)
+static void padding_is_the_fill_value(void **)
 {
-    (void)state;
     opened it = open_dataset("tree.h5/g/grid", 1 << 20);
     slab_error err;
-    slab_chain out = {0};
+    slab_chain out = {};
     slab_query query = {.select = "0,:2,3:", .pad_to = (uint64_t[]){3, 3}};
     const int32_t expected[] = {3, 4, -1, 8, 9, -1, -1, -1, -1};
     assert_ok(slab_read(&it.node, &query, &out, &err));
@@ -127,16 +123,15 @@ static void padding_is_the_fill_value(void **state)
     close_dataset(&it);
 }
 
-static void a_cancelled_or_late_session_stops(void **state)
+static void a_cancelled_or_late_session_stops(void **)
 {
-    (void)state;
     opened it = open_dataset("tree.h5/sevens", 1 << 20);
     slab_error err;
-    slab_chain out = {0};
+    slab_chain out = {};
     slab_session_set_deadline(it.session, 1);
-    assert_fails(slab_read(&it.node, &(slab_query){0}, &out, &err), SLAB_TIMEOUT, "first byte");
+    assert_fails(slab_read(&it.node, &(slab_query){}, &out, &err), SLAB_TIMEOUT, "first byte");
     slab_session_cancel(it.session);
-    assert_fails(slab_read(&it.node, &(slab_query){0}, &out, &err), SLAB_CANCELLED, "cancelled");
+    assert_fails(slab_read(&it.node, &(slab_query){}, &out, &err), SLAB_CANCELLED, "cancelled");
     assert_int_equal(out.length, 0);
     close_dataset(&it);
 }

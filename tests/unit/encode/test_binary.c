@@ -1,12 +1,11 @@
 /* Choosing an encoder, and those that put a prefix before the bin form. */
 #include "harness.h"
 
-static void formats_and_their_parameters_are_checked(void **state)
+static void formats_and_their_parameters_are_checked(void **)
 {
-    (void)state;
     slab_error err;
     const slab_encoder *found;
-    assert_ok(slab_encoder_find(&(slab_query){0}, &found, &err));
+    assert_ok(slab_encoder_find(&(slab_query){}, &found, &err));
     assert_ptr_equal(found, &slab_bin_encoder);
     assert_ok(
         slab_encoder_find(&(slab_query){.reduce = "histogram", .range = "0:1"}, &found, &err));
@@ -16,9 +15,8 @@ static void formats_and_their_parameters_are_checked(void **state)
                  "format=png");
 }
 
-static void bin_is_seekable_when_its_size_is_known(void **state)
+static void bin_is_seekable_when_its_size_is_known(void **)
 {
-    (void)state;
     slab_error err;
     trial run = {.info = {.type = NUMBER(U16), .shape = SHAPE(3)}, .values = "abcdef"};
     expect_text(&run, "abcdef");
@@ -53,13 +51,12 @@ static void expect_npy(const slab_type *type, slab_shape shape, int version, con
     slab_chain_clear(&run.out);
 }
 
-static void npy_has_the_lowest_version_that_fits(void **state)
+static void npy_has_the_lowest_version_that_fits(void **)
 {
-    (void)state;
     slab_type pair = array_of(NUMBER(I16), 1, (uint64_t[]){2});
     expect_npy(NUMBER(F32), SHAPE(3), 1,
                "{'descr': '<f4', 'fortran_order': False, 'shape': (3,), }");
-    expect_npy(NUMBER(F32), (slab_shape){0}, 1, "'shape': ()");
+    expect_npy(NUMBER(F32), (slab_shape){}, 1, "'shape': ()");
     expect_npy(NUMBER(F32), (slab_shape){.null = true}, 1, "'shape': (0,)");
     expect_npy(&pair, SHAPE(3), 1, "'<i2', 'fortran_order': False, 'shape': (3,2,)");
 
@@ -72,9 +69,8 @@ static void npy_has_the_lowest_version_that_fits(void **state)
     expect_npy(&row, SHAPE(2), 3, "[(\"é\\\"\",'<i2',(2,))]");
 }
 
-static void npy_needs_a_known_size(void **state)
+static void npy_needs_a_known_size(void **)
 {
-    (void)state;
     slab_error err;
     trial run = {.query = {.format = "npy"}, .info = {.type = &variable_string, .shape = SHAPE(1)}};
     assert_fails(run_trial(&run, &err), SLAB_UNACCEPTABLE, "format=json");
@@ -98,9 +94,8 @@ static uint32_t tiff_field(const char *directory, uint16_t tag)
     return UINT32_MAX;
 }
 
-static void tiff_has_a_page_per_frame(void **state)
+static void tiff_has_a_page_per_frame(void **)
 {
-    (void)state;
     slab_error err;
     const int16_t frames[2][6] = {{1, 2, 3, 4, 5, 6}, {-1, -2, -3, -4, -5, -6}};
     trial run = {.query = {.format = "tiff", .h5grove = true},

@@ -8,15 +8,14 @@ static trial csv_of(const slab_type *type, slab_shape shape, const void *values)
         .query = {.format = "csv"}, .info = {.type = type, .shape = shape}, .values = values};
 }
 
-static void numbers_fill_rows(void **state)
+static void numbers_fill_rows(void **)
 {
-    (void)state;
     const float values[] = {0.1F, -2, NAN, INFINITY, -INFINITY, 1e20F};
     trial run = csv_of(NUMBER(F32), SHAPE(2, 3), values);
     expect_text(&run, "0.1,-2.0,NaN\r\nInfinity,-Infinity,1e20\r\n");
     run.info.shape = SHAPE(2);
     expect_text(&run, "0.1\r\n-2.0\r\n");
-    run.info.shape = (slab_shape){0};
+    run.info.shape = (slab_shape){};
     expect_text(&run, "0.1\r\n");
     run.info.shape = SHAPE(1000000000000, 0);
     expect_text(&run, "");
@@ -25,12 +24,11 @@ static void numbers_fill_rows(void **state)
     expect_text(&run, "0.10000000149011612,-2.0,nan,inf,-inf\n");
 }
 
-static void text_is_quoted_and_disarmed(void **state)
+static void text_is_quoted_and_disarmed(void **)
 {
-    (void)state;
     const char *texts[] = {"plain",      "",     " ",    "a,b", "say \"x\"",
                            "two\nlines", "\xb0", "=1+1", "-1",  "\rx"};
-    slab_chain values = {0};
+    slab_chain values = {};
     for (size_t i = 0; i < SLAB_COUNT_OF(texts); i++)
         put_counted(&values, texts[i], strlen(texts[i]));
     trial run =
@@ -43,9 +41,8 @@ static void text_is_quoted_and_disarmed(void **state)
     slab_chain_clear(&values);
 }
 
-static void parts_become_columns(void **state)
+static void parts_become_columns(void **)
 {
-    (void)state;
     slab_type pair = array_of(NUMBER(I8), 1, (uint64_t[]){2});
     slab_type wave = {.kind = SLAB_COMPLEX, .size = 4, .base = NUMBER(F16)};
     slab_type list = {.kind = SLAB_SEQUENCE, .base = NUMBER(U8)},
@@ -66,15 +63,14 @@ static void parts_become_columns(void **state)
     expect_text(&run, "r,i\r\n");
 }
 
-static void what_does_not_fit_is_refused(void **state)
+static void what_does_not_fit_is_refused(void **)
 {
-    (void)state;
     slab_error err;
     trial run = csv_of(NUMBER(U8), SHAPE(1, 1, 1), "");
     assert_fails(run_trial(&run, &err), SLAB_UNACCEPTABLE, "select=");
     run.query.escape = "all";
     assert_fails(run_trial(&run, &err), SLAB_INVALID, "none");
-    char name[1000] = {0};
+    char name[1000] = {};
     memset(name, 'n', sizeof name - 1);
     slab_type row = compound_of(&(slab_member){.name = name, .type = NUMBER(U8)}, 1);
     run = csv_of(&row, SHAPE(0, 1000000000000), NULL);

@@ -18,9 +18,8 @@ static trial json_of(const slab_type *type, slab_shape shape, const void *values
         .query = {.format = "json"}, .info = {.type = type, .shape = shape}, .values = values};
 }
 
-static void strings_are_always_valid(void **state)
+static void strings_are_always_valid(void **)
 {
-    (void)state;
     const struct {
         const char *stored, *plain, *ascii;
     } cases[] = {
@@ -36,7 +35,7 @@ static void strings_are_always_valid(void **state)
     /* At every place in a vector, and across the border of two segments. */
     for (int lead = 0; lead < 1040; lead += lead == 40 ? 970 : 1) {
         for (size_t i = 0; i < 2 * SLAB_COUNT_OF(cases); i++) {
-            slab_chain stored = {0}, expected = {0}, out = {0};
+            slab_chain stored = {}, expected = {}, out = {};
             slab_chain_printf(&stored, "%*s%s", lead, "", cases[i / 2].stored);
             slab_chain_printf(&expected, "\"%*s%s\"", lead, "",
                               i % 2 ? cases[i / 2].ascii : cases[i / 2].plain);
@@ -49,18 +48,17 @@ static void strings_are_always_valid(void **state)
     }
 }
 
-static void padded_strings_are_escaped_at_any_place(void **state)
+static void padded_strings_are_escaped_at_any_place(void **)
 {
-    (void)state;
     enum { WIDEST = 40 };
     for (int width = 1; width <= WIDEST; width++) {
         slab_type type = {.kind = SLAB_STRING, .size = (size_t)width};
         for (int length = 0; length <= width; length++) {
             for (int quote = 0; quote <= length; quote++) {
-                char stored[WIDEST] = {0};
+                char stored[WIDEST] = {};
                 for (int i = 0; i < length; i++)
                     stored[i] = (char)(i == quote ? '"' : '0' + i);
-                slab_chain expected = {0}, out = {0};
+                slab_chain expected = {}, out = {};
                 slab_chain_printf(&expected, "\"%.*s%s%.*s\"", quote, stored,
                                   quote < length ? "\\" : "", length - quote, stored + quote);
                 uint8_t *exact = memcpy(malloc(type.size), stored, type.size);
@@ -73,10 +71,9 @@ static void padded_strings_are_escaped_at_any_place(void **state)
     }
 }
 
-static void documents_are_written_in_pieces(void **state)
+static void documents_are_written_in_pieces(void **)
 {
-    (void)state;
-    slab_chain out = {0};
+    slab_chain out = {};
     bool first = true;
     slab_json_key(&out, "a", &first);
     slab_json_dims(&out, (uint64_t[]){0, SLAB_UNLIMITED, UINT64_MAX - 1}, 3);
@@ -101,9 +98,8 @@ static void nest(slab_chain *out, const uint64_t *dims, unsigned rank, const int
     slab_chain_text(out, "]");
 }
 
-static void any_shape_nests(void **state)
+static void any_shape_nests(void **)
 {
-    (void)state;
     uint64_t seed = 1;
     int32_t values[1296];
     for (size_t i = 0; i < SLAB_COUNT_OF(values); i++)
@@ -112,7 +108,7 @@ static void any_shape_nests(void **state)
         slab_shape shape = {.rank = (unsigned)test_below(&seed, 5)};
         for (unsigned axis = 0; axis < shape.rank; axis++)
             shape.dims[axis] = test_below(&seed, 7);
-        slab_chain expected = {0}, out = {0};
+        slab_chain expected = {}, out = {};
         nest(&expected, shape.dims, shape.rank, &(const int32_t *){values});
         trial run = json_of(NUMBER(I32), shape, values);
         expect_text(&run, test_text(&expected));
@@ -122,9 +118,8 @@ static void any_shape_nests(void **state)
     }
 }
 
-static void emptiness_is_bounded(void **state)
+static void emptiness_is_bounded(void **)
 {
-    (void)state;
     slab_error err;
     trial run = json_of(NUMBER(F64), (slab_shape){.null = true}, NULL);
     expect_text(&run, "null");
@@ -136,9 +131,8 @@ static void emptiness_is_bounded(void **state)
     expect_written(&run.out, "[]");
 }
 
-static void a_filtered_reply_ends_early(void **state)
+static void a_filtered_reply_ends_early(void **)
 {
-    (void)state;
     trial run = json_of(NUMBER(U8), SHAPE(100), "\1\2\3\4\5");
     run.info.filtered = true;
     expect_text(&run, "[]");
@@ -146,22 +140,20 @@ static void a_filtered_reply_ends_early(void **state)
     expect_text(&run, "[1,2,3,4,5]");
 }
 
-static void flattening_opens_array_types(void **state)
+static void flattening_opens_array_types(void **)
 {
-    (void)state;
     slab_type pair = array_of(NUMBER(U8), 1, (uint64_t[]){2});
     slab_type grid = array_of(&pair, 2, (uint64_t[]){1, 2});
     trial run = json_of(&grid, SHAPE(2), "\1\2\3\4\5\6\7\0");
     expect_text(&run, "[[[[1,2],[3,4]]],[[[5,6],[7,0]]]]");
     run.query.flatten = true;
     expect_text(&run, "[1,2,3,4,5,6,7,0]");
-    run.info.shape = (slab_shape){0};
+    run.info.shape = (slab_shape){};
     expect_text(&run, "[1,2,3,4]");
 }
 
-static void numbers_follow_the_style(void **state)
+static void numbers_follow_the_style(void **)
 {
-    (void)state;
     trial run = json_of(NUMBER(I64), SHAPE(2, 2), (int64_t[]){INT64_MIN, 0, 1, INT64_MAX});
     run.query.int64 = "string";
     expect_text(&run, "[[\"-9223372036854775808\",\"0\"],[\"1\",\"9223372036854775807\"]]");
@@ -173,9 +165,8 @@ static void numbers_follow_the_style(void **state)
     expect_text(&run, "[0.1,null,null,null]");
 }
 
-static void every_class_has_a_form(void **state)
+static void every_class_has_a_form(void **)
 {
-    (void)state;
     slab_type text = {.kind = SLAB_STRING, .size = 12}, opaque = {.kind = SLAB_OPAQUE, .size = 4};
     slab_type reference = {.kind = SLAB_REFERENCE},
               grid = array_of(&boolean, 2, (uint64_t[]){2, 1});
@@ -187,7 +178,7 @@ static void every_class_has_a_form(void **state)
         {.name = "g", .type = &grid},     {.name = "z", .type = &pair},
         {.name = "w", .type = &words},    {.name = "a name of some length", .type = &reference}};
     slab_type row = compound_of(members, SLAB_COUNT_OF(members));
-    slab_chain values = {0};
+    slab_chain values = {};
     slab_chain_write(&values,
                      "a\0b\0\0\0\0\0\0\0\0\0"
                      "abcd"
@@ -205,10 +196,9 @@ static void every_class_has_a_form(void **state)
     slab_chain_clear(&values);
 }
 
-static void records_are_base64(void **state)
+static void records_are_base64(void **)
 {
-    (void)state;
-    slab_chain values = {0};
+    slab_chain values = {};
     for (size_t size = 0; size <= 4; size++)
         put_counted(&values, "\xfb\xff\xfe\x01", size);
     slab_type record = {.kind = SLAB_OPAQUE};
@@ -217,14 +207,13 @@ static void records_are_base64(void **state)
     slab_chain_clear(&values);
 }
 
-static void threads_change_nothing(void **state)
+static void threads_change_nothing(void **)
 {
-    (void)state;
     slab_error err;
     slab_pool *pool;
     assert_ok(slab_pool_new(3, 0, &pool, &err));
     uint64_t seed = 2;
-    slab_chain values = {0};
+    slab_chain values = {};
     for (int i = 0; i < 101 * 997; i++)
         put_counted(&values, "some \"text\", more text", test_below(&seed, 23));
     const slab_type *types[] = {&variable_string, NUMBER(F64)};
@@ -244,9 +233,8 @@ static void threads_change_nothing(void **state)
 }
 
 /* One row at a time is never taken by columns. There are more of them than are printed ahead. */
-static void tables_are_the_same_by_columns(void **state)
+static void tables_are_the_same_by_columns(void **)
 {
-    (void)state;
     enum { ROWS = 150, MEMBERS = 300 };
     slab_error err;
     uint64_t seed = 3;
@@ -255,7 +243,7 @@ static void tables_are_the_same_by_columns(void **state)
         members[i] =
             (slab_member){.name = i % 2 ? "m" : "a rather long member name",
                           .type = i % 12 == 5 ? &variable_string : slab_number_type(1 + i % 11)};
-    slab_chain values = {0};
+    slab_chain values = {};
     for (size_t i = 0; i < ROWS * MEMBERS; i++) {
         const slab_type *type = members[i % MEMBERS].type;
         if (type == &variable_string)
@@ -278,16 +266,15 @@ static void tables_are_the_same_by_columns(void **state)
     slab_chain_clear(&values);
 }
 
-static void nested_members_keep_their_brackets(void **state)
+static void nested_members_keep_their_brackets(void **)
 {
-    (void)state;
     slab_type square = array_of(NUMBER(U8), 2, (uint64_t[]){2, 2});
     slab_member inner[] = {{.name = "on", .type = &boolean}, {.name = "m", .type = &square}};
     slab_type pose = compound_of(inner, 2);
     slab_member outer[] = {{.name = "a", .type = &pose}, {.name = "b", .type = &pose}};
     slab_type row = compound_of(outer, 2);
     uint8_t values[5][10];
-    slab_chain expected = {0};
+    slab_chain expected = {};
     for (uint8_t i = 0; i < 5; i++) {
         memcpy(values[i], (uint8_t[]){1, i, 2, 3, 4, 0, 5, 6, 7, i}, 10);
         slab_chain_printf(&expected,
@@ -301,13 +288,12 @@ static void nested_members_keep_their_brackets(void **state)
     slab_chain_clear(&expected);
 }
 
-static void a_vast_type_is_not_laid_out_flat(void **state)
+static void a_vast_type_is_not_laid_out_flat(void **)
 {
-    (void)state;
     enum { MEMBERS = 600 };
     slab_type pair = array_of(NUMBER(U8), 1, (uint64_t[]){2});
     slab_member members[MEMBERS];
-    slab_chain expected = {0};
+    slab_chain expected = {};
     slab_chain_text(&expected, "[{\"all\":");
     for (size_t i = 0; i < MEMBERS; i++) {
         members[i] = (slab_member){.name = "m", .type = &pair};
@@ -317,11 +303,11 @@ static void a_vast_type_is_not_laid_out_flat(void **state)
     slab_type inner = compound_of(members, MEMBERS);
     slab_member all = {.name = "all", .type = &inner};
     slab_type row = compound_of(&all, 1);
-    trial run = json_of(&row, SHAPE(1), (uint8_t[2 * MEMBERS]){0});
+    trial run = json_of(&row, SHAPE(1), (uint8_t[2 * MEMBERS]){});
     expect_text(&run, test_text(&expected));
     slab_chain_clear(&expected);
 
-    slab_arena arena = {0};
+    slab_arena arena = {};
     slab_text_plan plan;
     assert_true(slab_json_prepare(&plan, &row, SLAB_JSON_PLAIN, &arena));
     assert_ptr_equal(plan.parts[0].type, &inner);
@@ -330,14 +316,13 @@ static void a_vast_type_is_not_laid_out_flat(void **state)
 
 static void expect_dtype(const slab_type *type, const char *expected)
 {
-    slab_chain out = {0};
+    slab_chain out = {};
     slab_json_dtype(&out, type);
     expect_written(&out, expected);
 }
 
-static void dtypes_are_numpys(void **state)
+static void dtypes_are_numpys(void **)
 {
-    (void)state;
     slab_type grid = array_of(NUMBER(F32), 2, (uint64_t[]){2, 3});
     slab_type row = compound_of(
         (slab_member[]){{.name = "é", .type = &grid}, {.name = "s", .type = &variable_string}}, 2);
@@ -353,9 +338,8 @@ static void dtypes_are_numpys(void **state)
     expect_dtype(&row, "[[\"\\u00e9\",\"<f4\",[2,3]],[\"s\",\"|O\"]]");
 }
 
-static void stored_types_are_described(void **state)
+static void stored_types_are_described(void **)
 {
-    (void)state;
     slab_type odd = {
         .kind = SLAB_INTEGER,
         .size = 2,
@@ -371,7 +355,7 @@ static void stored_types_are_described(void **state)
     slab_type row =
         compound_of(&(slab_member){.name = "c", .type = &colour, .stored_offset = 5}, 1);
     row.stored.size = 8;
-    slab_chain out = {0};
+    slab_chain out = {};
     slab_json_type(&out, &row);
     expect_written(
         &out,

@@ -58,7 +58,7 @@ static bool reads_back(decimal number, const target *goal)
 /* Without trailing zeros. Stops at the end of the number. */
 static decimal parse(const char **text)
 {
-    decimal number = {0};
+    decimal number = {};
     bool fractional = false;
     for (; (**text >= '0' && **text <= '9') || **text == '.'; ++*text) {
         if (**text != '.') {
@@ -123,7 +123,7 @@ static void check_floats(slab_number number, const void *values, size_t count)
 {
     static double wide[GROUP];
     slab_numbers_to_doubles(number, values, count, wide);
-    slab_chain out = {0};
+    slab_chain out = {};
     const char *text = print_all(&out, number, values, count);
     for (size_t i = 0; i < count; i++) {
         check_float(&text, wide[i], number != SLAB_F64);
@@ -133,9 +133,8 @@ static void check_floats(slab_number number, const void *values, size_t count)
     slab_chain_clear(&out);
 }
 
-static void every_float16_is_right(void **state)
+static void every_float16_is_right(void **)
 {
-    (void)state;
     uint16_t bits[GROUP];
     for (unsigned start = 0; start <= UINT16_MAX; start += GROUP) {
         for (unsigned i = 0; i < GROUP; i++)
@@ -144,9 +143,8 @@ static void every_float16_is_right(void **state)
     }
 }
 
-static void float32_is_right(void **state)
+static void float32_is_right(void **)
 {
-    (void)state;
     uint64_t stride = exhaustive ? 1 : 8191;
     uint32_t bits[GROUP];
     for (uint64_t start = 0; start <= UINT32_MAX; start += GROUP * stride) {
@@ -171,9 +169,8 @@ static uint64_t random_float64(uint64_t *seed)
     return bits;
 }
 
-static void seeded_float64_is_right(void **state)
+static void seeded_float64_is_right(void **)
 {
-    (void)state;
     uint64_t seed = 1, bits[GROUP];
     for (uint64_t done = 0; done < (exhaustive ? 100000000 : 300000); done += GROUP) {
         for (size_t i = 0; i < GROUP; i++)
@@ -183,9 +180,8 @@ static void seeded_float64_is_right(void **state)
 }
 
 /* That includes zero, the smallest subnormals and the greatest finite values. */
-static void floats_around_powers_are_right(void **state)
+static void floats_around_powers_are_right(void **)
 {
-    (void)state;
     for (int64_t offset = -20; offset <= 20; offset++) {
         uint64_t doubles[GROUP];
         uint32_t singles[GROUP];
@@ -203,14 +199,13 @@ static void floats_around_powers_are_right(void **state)
     }
 }
 
-static void floats_look_like_floats(void **state)
+static void floats_look_like_floats(void **)
 {
-    (void)state;
     const double doubles[] = {0.0,     -0.0, 1,    -1250,    0.1,      0.00125,
                               1e-4,    1e-5, 1e15, 1e16,     1.5e23,   4.9e-324,
                               DBL_MAX, NAN,  -NAN, INFINITY, -INFINITY};
     const float singles[] = {-0.0F, 0.1F, 16777216, 1e12F, 1e13F, FLT_MAX, 1e-45F, 7.038531e-26F};
-    slab_chain out = {0};
+    slab_chain out = {};
     assert_string_equal(
         print_all(&out, SLAB_F64, doubles, SLAB_COUNT_OF(doubles)),
         "0.0,-0.0,1.0,-1250.0,0.1,0.00125,0.0001,1e-5,1000000000000000.0,1e16,"
@@ -226,7 +221,7 @@ static void check_integers(slab_number number, const uint64_t *words, size_t cou
 {
     size_t size = slab_number_type(number)->size, unused = 64 - 8 * size;
     uint8_t values[GROUP];
-    slab_chain expected = {0}, out = {0};
+    slab_chain expected = {}, out = {};
     for (size_t i = 0; i < count; i++) {
         memcpy(values + i * size, &words[i], size);
         slab_chain_text(&expected, i ? "," : "");
@@ -240,9 +235,8 @@ static void check_integers(slab_number number, const uint64_t *words, size_t cou
     slab_chain_clear(&out);
 }
 
-static void integers_are_exact(void **state)
+static void integers_are_exact(void **)
 {
-    (void)state;
     uint64_t seed = 2;
     for (slab_number number = SLAB_I8; number <= SLAB_U64; number++) {
         for (uint64_t power = 1, digits = 0; digits < 20; digits++, power *= 10) {
@@ -261,14 +255,13 @@ static void integers_are_exact(void **state)
     }
 }
 
-static void one_at_a_time_gives_the_same(void **state)
+static void one_at_a_time_gives_the_same(void **)
 {
-    (void)state;
     uint64_t seed = 3, words[GROUP];
     for (size_t i = 0; i < GROUP; i++)
         words[i] = i % 3 ? random_float64(&seed) : test_random(&seed) >> i % 64;
     for (slab_number number = SLAB_I8; number <= SLAB_F64; number++) {
-        slab_chain singly = {0}, together = {0};
+        slab_chain singly = {}, together = {};
         for (size_t i = 0; i < GROUP; i++) {
             slab_chain_text(&singly, i ? "," : "");
             slab_print_number(&singly, number,
@@ -282,14 +275,13 @@ static void one_at_a_time_gives_the_same(void **state)
 }
 
 /* A block of one number is printed once. Zeros of either sign compare equal, but differ. */
-static void runs_end_where_they_should(void **state)
+static void runs_end_where_they_should(void **)
 {
-    (void)state;
     enum { COUNT = 3 * SLAB_NUMBER_BLOCK, WIDTH = 50 };
     for (size_t odd = 0; odd < COUNT; odd++) {
-        double values[COUNT] = {0};
+        double values[COUNT] = {};
         values[odd] = -0.0;
-        slab_chain expected = {0}, out = {0};
+        slab_chain expected = {}, out = {};
         for (size_t i = 0; i < COUNT; i++) {
             slab_chain_text(&expected, i == 0 ? "" : i % WIDTH ? "," : "],[");
             slab_chain_text(&expected, i == odd ? "-0.0" : "0.0");
@@ -302,16 +294,15 @@ static void runs_end_where_they_should(void **state)
 }
 
 /* Their names come from another place than the digits around them, at every place of a block. */
-static void scattered_names_are_right(void **state)
+static void scattered_names_are_right(void **)
 {
-    (void)state;
     const double values[] = {NAN, -NAN, INFINITY, -INFINITY, -1.5, 0x1p-20, 0};
     const char *texts[] = {
         "null", "null", "\"Infinity\"", "\"-Infinity\"", "-1.5", "9.5367431640625e-7", "0.0"};
     uint64_t seed = 4;
     double doubles[GROUP];
     float singles[GROUP];
-    slab_chain wide = {0}, narrow = {0}, out = {0};
+    slab_chain wide = {}, narrow = {}, out = {};
     for (size_t i = 0; i < GROUP; i++) {
         size_t which = test_below(&seed, SLAB_COUNT_OF(values));
         singles[i] = (float)(doubles[i] = values[which]);
@@ -327,9 +318,8 @@ static void scattered_names_are_right(void **state)
 }
 
 /* From none of a block to all of it, with the others anywhere, and in rows or as numerals. */
-static void a_common_value_changes_nothing(void **state)
+static void a_common_value_changes_nothing(void **)
 {
-    (void)state;
     enum { COUNT = 3 * SLAB_NUMBER_BLOCK + 5, WIDTH = 50 };
     const double commons[] = {NAN, -INFINITY, 0, -9999, -1.2345678901234567e-30};
     uint64_t seed = 5;
@@ -337,7 +327,7 @@ static void a_common_value_changes_nothing(void **state)
         slab_number number = round % 2 ? SLAB_F32 : SLAB_F64;
         size_t size = slab_number_size(number), percent = test_below(&seed, 101);
         uint8_t values[COUNT * sizeof(double)];
-        slab_chain expected = {0}, out = {0};
+        slab_chain expected = {}, out = {};
         for (size_t i = 0; i < COUNT; i++) {
             double wide = commons[round % SLAB_COUNT_OF(commons)];
             float narrow = (float)wide;

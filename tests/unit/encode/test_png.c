@@ -50,9 +50,8 @@ static void expect_grays(trial *run, const int *grays, size_t count)
     free(pixels);
 }
 
-static void values_are_scaled_to_levels(void **state)
+static void values_are_scaled_to_levels(void **)
 {
-    (void)state;
     trial run = png_of(NUMBER(F32), SHAPE(2, 3), (float[]){0, 2, 8, NAN, INFINITY, -INFINITY});
     EXPECT_GRAYS(&run, 0, 64, 255, CLEAR, 255, 0);
     assert_true(run.info.has_range && run.info.low == 0 && run.info.high == 8);
@@ -62,18 +61,16 @@ static void values_are_scaled_to_levels(void **state)
     assert_true(run.info.low == 1 && run.info.high == 3);
 }
 
-static void a_log_scale_hides_what_is_not_positive(void **state)
+static void a_log_scale_hides_what_is_not_positive(void **)
 {
-    (void)state;
     trial run = png_of(NUMBER(F64), SHAPE(1, 5), (double[]){1, 10, 1000, 0, -1});
     run.query.scale = "log";
     EXPECT_GRAYS(&run, 0, 85, 255, CLEAR, CLEAR);
     assert_true(run.info.low == 1 && run.info.high == 1000);
 }
 
-static void odd_ranges_are_drawn(void **state)
+static void odd_ranges_are_drawn(void **)
 {
-    (void)state;
     trial run = png_of(NUMBER(F64), SHAPE(1, 3), (double[]){-DBL_MAX, 0, DBL_MAX});
     EXPECT_GRAYS(&run, 0, 128, 255);
     run.values = (double[]){7, 7, 7};
@@ -83,9 +80,8 @@ static void odd_ranges_are_drawn(void **state)
     assert_false(run.info.has_range);
 }
 
-static void a_large_picture_keeps_every_level_opaque(void **state)
+static void a_large_picture_keeps_every_level_opaque(void **)
 {
-    (void)state;
     enum { COUNT = 301 * 499 };
     static float values[COUNT];
     static int grays[COUNT];
@@ -105,9 +101,8 @@ static void a_large_picture_keeps_every_level_opaque(void **state)
     slab_pool_free(run.pool);
 }
 
-static void colours_are_right(void **state)
+static void colours_are_right(void **)
 {
-    (void)state;
     const struct {
         trial run;
         const char *pixels;
@@ -124,9 +119,8 @@ static void colours_are_right(void **state)
     }
 }
 
-static void bad_pictures_are_refused(void **state)
+static void bad_pictures_are_refused(void **)
 {
-    (void)state;
     slab_error err;
     trial run = png_of(NUMBER(F32), SHAPE(2, 2, 3), NULL);
     assert_fails(run_trial(&run, &err), SLAB_UNACCEPTABLE, "shrink with select=::4,::4");

@@ -15,12 +15,11 @@ static void close_file(specimen *s)
     slab_catalog_close(s->catalog);
 }
 
-int specimen_unload(void **state)
+int specimen_unload(void **)
 {
-    (void)state;
     close_file(&only);
     free(only.bytes);
-    only = (specimen){0};
+    only = (specimen){};
     return 0;
 }
 

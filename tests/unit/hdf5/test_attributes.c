@@ -4,9 +4,8 @@
 
 static slab_error err;
 
-static void attributes_read_alike_wherever_they_are_kept(void **state)
+static void attributes_read_alike_wherever_they_are_kept(void **)
 {
-    (void)state;
     const char *names[] = {"oldest.h5", "newest.h5", "shared_list.h5", "shared_tree.h5"};
     const char *expected[][2] = {
         {"scalar", "1.5"},    {"matrix", "[[0,1],[2,3]]"},
@@ -23,9 +22,8 @@ static void attributes_read_alike_wherever_they_are_kept(void **state)
     }
 }
 
-static void a_deep_index_gives_every_attribute(void **state)
+static void a_deep_index_gives_every_attribute(void **)
 {
-    (void)state;
     specimen *s = specimen_load("deep_trees.h5");
     for (int number = 0; number < 100; number++) {
         char name[16];
@@ -34,9 +32,8 @@ static void a_deep_index_gives_every_attribute(void **state)
     }
 }
 
-static void attributes_of_one_type_share_it(void **state)
+static void attributes_of_one_type_share_it(void **)
 {
-    (void)state;
     const slab_attributes *all;
     assert_ok(
         slab_node_attributes(specimen_node(specimen_load("deep_trees.h5"), "deep"), &all, &err));
@@ -56,9 +53,8 @@ static specimen *spoil(const char *name, int distance, uint8_t value, size_t *me
     return s;
 }
 
-static void a_bad_attribute_spoils_nothing_else(void **state)
+static void a_bad_attribute_spoils_nothing_else(void **)
 {
-    (void)state;
     size_t message;
     specimen *s = spoil("matrix", 8, 0x1f, &message); /* the class of its type */
     assert_contains(specimen_attribute(s, "attributes", "matrix"), "error: ");
@@ -66,9 +62,8 @@ static void a_bad_attribute_spoils_nothing_else(void **state)
     assert_contains(specimen_attribute(s, "attributes", "matrix"), "attribute value is truncated");
 }
 
-static void an_attribute_without_a_name_is_known_by_its_offset(void **state)
+static void an_attribute_without_a_name_is_known_by_its_offset(void **)
 {
-    (void)state;
     size_t message;
     specimen *s = spoil("matrix", -8, 9, &message); /* the version */
     char name[48];
@@ -76,9 +71,8 @@ static void an_attribute_without_a_name_is_known_by_its_offset(void **state)
     assert_contains(specimen_attribute(s, "attributes", name), "unknown version 9");
 }
 
-static void a_repeated_name_is_an_error(void **state)
+static void a_repeated_name_is_an_error(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     memcpy(s->bytes + specimen_search(s, 0, "matrix"), "scalar", sizeof "scalar");
     assert_ok(specimen_reopen(s, &err));

@@ -71,9 +71,8 @@ static slab_status walk_link_order(specimen *s, const h5_walk *walk, slab_error 
     return h5_btree2_walk_at(s->root.file, dense.order_index, dense.order_type, walk, err);
 }
 
-static void version_2_gives_exactly_the_range(void **state)
+static void version_2_gives_exactly_the_range(void **)
 {
-    (void)state;
     compare_ranges(specimen_load("deep_trees.h5"), walk_link_order, creation_order, 502);
 }
 
@@ -91,9 +90,8 @@ static slab_status walk_grid(specimen *s, const h5_walk *walk, slab_error *err)
     return h5_btree1_walk(s->root.file, &tree, walk, err);
 }
 
-static void version_1_gives_exactly_the_range(void **state)
+static void version_1_gives_exactly_the_range(void **)
 {
-    (void)state;
     compare_ranges(specimen_load("oldest.h5"), walk_grid, first_element, 100);
 }
 

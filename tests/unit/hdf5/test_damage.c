@@ -60,9 +60,8 @@ static size_t heap_root(specimen *s)
     return specimen_get(s, link_heap(s) + 132, 8);
 }
 
-static void version_2_headers_are_checked(void **state)
+static void version_2_headers_are_checked(void **)
 {
-    (void)state;
     const forgery forgeries[] = {
         {0, 1, 'X', "lacks its signature BTHD"},
         {4, 1, 1, "unknown version 1"},
@@ -78,9 +77,8 @@ static void version_2_headers_are_checked(void **state)
     try_forgeries("deep_trees.h5", name_index, "deep", forgeries, SLAB_COUNT_OF(forgeries));
 }
 
-static void heap_ids_are_checked(void **state)
+static void heap_ids_are_checked(void **)
 {
-    (void)state;
     const forgery forgeries[] = {
         {10, 1, 0xc0, "id is of an unknown kind"},
         {10, 1, 0x10, "B-tree header has no address"},
@@ -92,9 +90,8 @@ static void heap_ids_are_checked(void **state)
     try_forgeries("deep_trees.h5", name_index_root, "deep", forgeries, SLAB_COUNT_OF(forgeries));
 }
 
-static void fractal_heaps_are_checked(void **state)
+static void fractal_heaps_are_checked(void **)
 {
-    (void)state;
     const forgery header[] = {
         {110, 2, 3, "impossible doubling table"},   {112, 8, 0, "impossible doubling table"},
         {128, 2, 200, "impossible doubling table"}, {140, 2, 9000, "impossible doubling table"},
@@ -108,9 +105,8 @@ static void fractal_heaps_are_checked(void **state)
     try_forgeries("deep_trees.h5", heap_root, "deep", root, SLAB_COUNT_OF(root));
 }
 
-static void a_version_2_cycle_ends(void **state)
+static void a_version_2_cycle_ends(void **)
 {
-    (void)state;
     specimen *s = specimen_load("deep_trees.h5");
     size_t root = name_index_root(s), records = specimen_get(s, name_index(s) + 24, 2);
     specimen_forge(s, root, root + 6 + 11 * records, 8, root);
@@ -134,9 +130,8 @@ static size_t symbol_node(specimen *s)
     return specimen_get(s, specimen_get(s, old_tree(s) + 32, 8) + 32, 8);
 }
 
-static void old_groups_are_checked(void **state)
+static void old_groups_are_checked(void **)
 {
-    (void)state;
     const forgery tree[] = {
         {4, 1, 1, "has type 1 instead of 0"},
         {5, 1, 200, "parent expects 199"},
@@ -151,17 +146,15 @@ static void old_groups_are_checked(void **state)
     try_forgeries("oldest.h5", symbol_node, "wide", node, SLAB_COUNT_OF(node));
 }
 
-static void a_bad_key_fails_a_lookup_rather_than_hiding_the_name(void **state)
+static void a_bad_key_fails_a_lookup_rather_than_hiding_the_name(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     specimen_set(s, old_tree(s) + 40, 8, UINT32_MAX);
     assert_fails(look_afresh(s, "wide/n0"), SLAB_CORRUPT, "has no name at");
 }
 
-static void a_version_1_cycle_ends(void **state)
+static void a_version_1_cycle_ends(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     size_t root = old_tree(s);
     specimen_set(s, root + 32, 8, root);
@@ -169,9 +162,8 @@ static void a_version_1_cycle_ends(void **state)
 }
 
 /* Forty levels whose two children are the same node would take 2^40 steps. */
-static void nodes_that_share_children_end_the_walk(void **state)
+static void nodes_that_share_children_end_the_walk(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     size_t message = specimen_message(s, "wide", H5_SYMBOL_TABLE_MESSAGE);
     size_t child = old_tree(s), at = specimen_search(s, 0, "LLLL");
@@ -185,9 +177,8 @@ static void nodes_that_share_children_end_the_walk(void **state)
     assert_fails(list_afresh(s, "wide"), SLAB_CORRUPT, "the same nodes over and over");
 }
 
-static void continuations_cannot_circle(void **state)
+static void continuations_cannot_circle(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     size_t body = specimen_message(s, "attributes", H5_CONTINUATION_MESSAGE);
     specimen_set(s, body, 8, body - 8);
@@ -197,9 +188,8 @@ static void continuations_cannot_circle(void **state)
     assert_fails(look_afresh(s, "attributes"), SLAB_CORRUPT, "past the end of the file");
 }
 
-static void messages_are_checked(void **state)
+static void messages_are_checked(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     size_t body = specimen_message(s, "values", H5_DATASPACE_MESSAGE);
     specimen_set(s, body + 8, 8, 3);
@@ -216,9 +206,8 @@ static void messages_are_checked(void **state)
     assert_fails(look_afresh(s, "values"), SLAB_CORRUPT, "runs past its object header");
 }
 
-static void a_shared_message_cannot_point_to_itself(void **state)
+static void a_shared_message_cannot_point_to_itself(void **)
 {
-    (void)state;
     specimen *s = specimen_load("newest.h5");
     size_t body = specimen_message(s, "a/b/points", H5_DATATYPE_MESSAGE);
     size_t header = s->node.object->id;

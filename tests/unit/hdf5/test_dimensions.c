@@ -16,18 +16,16 @@ static const char *dimensions_of(specimen *s, const char *path)
     return test_text(&s->text);
 }
 
-static void an_axis_takes_its_first_scale(void **state)
+static void an_axis_takes_its_first_scale(void **)
 {
-    (void)state;
     specimen *s = specimen_load("scales.h5");
     assert_string_equal(dimensions_of(s, "image"), "row=/axes/row -=- column=/column");
     assert_string_equal(dimensions_of(s, "column"), "column=/column");
     assert_string_equal(dimensions_of(s, "impostor"), "-=-");
 }
 
-static void netcdf_dimensions_are_those_of_netcdf(void **state)
+static void netcdf_dimensions_are_those_of_netcdf(void **)
 {
-    (void)state;
     specimen *s = specimen_load("scales.nc");
     assert_string_equal(dimensions_of(s, "time"), "time=/time");
     assert_string_equal(dimensions_of(s, "inner/rain"), "time=/time level=-");
@@ -36,9 +34,8 @@ static void netcdf_dimensions_are_those_of_netcdf(void **state)
     assert_string_equal(dimensions_of(s, "letter"), "letter=-");
 }
 
-static void a_damaged_scale_leaves_its_axis_unknown(void **state)
+static void a_damaged_scale_leaves_its_axis_unknown(void **)
 {
-    (void)state;
     slab_error err;
     specimen *s = specimen_load("scales.h5");
     s->bytes[specimen_node(s, "column")->object->id] = 7;

@@ -31,9 +31,8 @@ static void assert_numbered(specimen *s, const char *group, int count, size_t le
     assert_int_equal(listed, (size_t)count + others);
 }
 
-static void every_name_is_found_through_its_index(void **state)
+static void every_name_is_found_through_its_index(void **)
 {
-    (void)state;
     for (size_t i = 0; i < SLAB_COUNT_OF(twins); i++) {
         specimen *s = specimen_load(twins[i]);
         assert_numbered(s, "wide", 300, 0, 0);
@@ -52,17 +51,15 @@ static uint64_t misses_for(specimen *s, const char *path)
     return slab_catalog_statistics(s->catalog).cache_misses - before;
 }
 
-static void a_lookup_reads_one_path_through_the_tree(void **state)
+static void a_lookup_reads_one_path_through_the_tree(void **)
 {
-    (void)state;
     specimen *s = specimen_load("deep_trees.h5"); /* its index has more than 60 nodes */
     specimen_node(s, "deep");
     assert_in_range(misses_for(s, "deep/n250"), 4, 16);
 }
 
-static void names_with_one_hash_are_told_apart(void **state)
+static void names_with_one_hash_are_told_apart(void **)
 {
-    (void)state;
     const char *names[] = {"twin43015", "twin106304"};
     assert_int_equal(h5_checksum(names[0], 9), h5_checksum(names[1], 10));
     const slab_node *group = specimen_node(specimen_load("deep_trees.h5"), "deep");
@@ -75,9 +72,8 @@ static void names_with_one_hash_are_told_apart(void **state)
     }
 }
 
-static void soft_and_external_links_keep_their_targets(void **state)
+static void soft_and_external_links_keep_their_targets(void **)
 {
-    (void)state;
     for (size_t i = 0; i < SLAB_COUNT_OF(twins); i++) {
         specimen *s = specimen_load(twins[i]);
         const slab_listing *soft, *far;
@@ -94,18 +90,16 @@ static void soft_and_external_links_keep_their_targets(void **state)
 }
 
 /* Across pages of a local heap; as a huge object found by key, and one whose id is its place. */
-static void very_long_names_are_found(void **state)
+static void very_long_names_are_found(void **)
 {
-    (void)state;
     const char *names[] = {"oldest.h5", "newest.h5", "sizes_2_4.h5"};
     for (size_t i = 0; i < SLAB_COUNT_OF(names); i++)
         assert_string_equal(specimen_values(specimen_load(names[i]), long_name("many", -1, 5000)),
                             "[[0,1,2],[3,4,5]]");
 }
 
-static void filtered_heaps_are_undone(void **state)
+static void filtered_heaps_are_undone(void **)
 {
-    (void)state;
     specimen *s = specimen_load("filtered_heap.h5");
     assert_int_equal(specimen_search(s, 0, "FHDB"), 0);
     assert_numbered(s, "small", 10, 5, 1);
@@ -116,7 +110,7 @@ static void filtered_heaps_are_undone(void **state)
 static void assert_path(specimen *s, uint64_t address, const char *expected)
 {
     const h5_paths *paths;
-    slab_arena arena = {0};
+    slab_arena arena = {};
     const char *path;
     assert_ok(h5_paths_load(s->session, s->root.file, &paths, &err));
     assert_ok(h5_paths_find(paths, address, &arena, &path, &err));
@@ -126,9 +120,8 @@ static void assert_path(specimen *s, uint64_t address, const char *expected)
 }
 
 /* The expected paths are h5py's. */
-static void an_address_gets_the_first_path_that_reaches_it(void **state)
+static void an_address_gets_the_first_path_that_reaches_it(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     assert_path(s, s->root.object->id, "/");
     assert_path(s, specimen_node(s, "a/b/up")->object->id, "/a");
@@ -136,9 +129,8 @@ static void an_address_gets_the_first_path_that_reaches_it(void **state)
     assert_path(s, 12345, "none");
 }
 
-static void a_reference_into_a_damaged_group_is_not_called_dangling(void **state)
+static void a_reference_into_a_damaged_group_is_not_called_dangling(void **)
 {
-    (void)state;
     specimen *s = specimen_load("newest.h5");
     s->bytes[specimen_node(s, "a/b")->object->id + 8] ^= 1;
     assert_ok(specimen_reopen(s, &err));

@@ -6,9 +6,8 @@
 
 static slab_error err;
 
-static void checksums_match_the_published_vectors(void **state)
+static void checksums_match_the_published_vectors(void **)
 {
-    (void)state;
     assert_int_equal(h5_checksum("", 0), 0xdeadbeef);
     assert_int_equal(h5_checksum("Four score and seven years ago", 30), 0x17770551);
 }
@@ -28,9 +27,8 @@ static void assert_basics(specimen *s)
     assert_null(s->root.object->notice);
 }
 
-static void every_variant_reads_alike(void **state)
+static void every_variant_reads_alike(void **)
 {
-    (void)state;
     static const struct {
         const char *name;
         unsigned version, offset_size, length_size, base;
@@ -54,9 +52,8 @@ static void every_variant_reads_alike(void **state)
     }
 }
 
-static void a_user_block_may_be_added_later(void **state)
+static void a_user_block_may_be_added_later(void **)
 {
-    (void)state;
     specimen *s = specimen_load("newest.h5");
     uint8_t *moved = calloc(1, 2048 + s->size), *original = s->bytes;
     assert_non_null(moved);
@@ -68,9 +65,8 @@ static void a_user_block_may_be_added_later(void **state)
     assert_basics(s);
 }
 
-static void shared_messages_are_followed(void **state)
+static void shared_messages_are_followed(void **)
 {
-    (void)state;
     specimen *s = specimen_load("shared_tree.h5");
     assert_string_equal(specimen_values(s, "second"), "[1,2,9,9]");
     assert_string_equal(specimen_attribute(s, "second", "units"), "\"metres\"");
@@ -78,9 +74,8 @@ static void shared_messages_are_followed(void **state)
     assert_int_equal(specimen_get(s, body, 2), 0x0103); /* a pointer into the table */
 }
 
-static void bad_superblocks_are_named(void **state)
+static void bad_superblocks_are_named(void **)
 {
-    (void)state;
     specimen *s = specimen_load("newest.h5");
     s->bytes[20] ^= 1;
     assert_fails(specimen_reopen(s, &err), SLAB_CORRUPT, "offset 0: superblock fails its checksum");
@@ -92,18 +87,16 @@ static void bad_superblocks_are_named(void **state)
     assert_fails(specimen_reopen(s, &err), SLAB_CORRUPT, "unknown version 4");
 }
 
-static void a_part_of_a_split_file_is_refused(void **state)
+static void a_part_of_a_split_file_is_refused(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     slab_node node;
     assert_fails(slab_lookup(s->session, "hdf5/family_member.h5", &node, &err), SLAB_UNSUPPORTED,
                  "family driver");
 }
 
-static void a_truncated_file_keeps_its_intact_part(void **state)
+static void a_truncated_file_keeps_its_intact_part(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     s->size = specimen_node(s, "sparse")->object->id + 4;
     assert_ok(specimen_reopen(s, &err));
@@ -114,9 +107,8 @@ static void a_truncated_file_keeps_its_intact_part(void **state)
     assert_fails(specimen_reopen(s, &err), SLAB_CORRUPT, "superblock");
 }
 
-static void a_torn_read_under_a_writer_is_no_damage(void **state)
+static void a_torn_read_under_a_writer_is_no_damage(void **)
 {
-    (void)state;
     specimen *s = specimen_load("abandoned.h5");
     assert_true(s->root.file->source.growing);
     assert_string_equal(specimen_values(s, "values"), "[1,2,3]");
@@ -134,9 +126,8 @@ static void a_torn_read_under_a_writer_is_no_damage(void **state)
     assert_string_equal(specimen_values(s, "values"), "[1,2,3]");
 }
 
-static void only_damage_under_a_writer_is_retried(void **state)
+static void only_damage_under_a_writer_is_retried(void **)
 {
-    (void)state;
     const slab_file *file = specimen_load("abandoned.h5")->root.file;
     unsigned attempts = 0;
     slab_status status = SLAB_CORRUPT;

@@ -33,18 +33,16 @@ static const char *const sound[] = {
     "shared_list.h5", "shared_tree.h5", "sizes_2_4.h5",  "user_block.h5",    "scales.nc",
 };
 
-static void sound_files_pass(void **state)
+static void sound_files_pass(void **)
 {
-    (void)state;
     for (size_t i = 0; i < SLAB_COUNT_OF(sound); i++)
         assert_string_equal(problems_of(specimen_load(sound[i])), "");
     assert_string_equal(problems_of(specimen_load("newest.h5")), "");
     assert_int_equal(counts.objects, 13);
 }
 
-static void every_checksummed_block_is_checked(void **state)
+static void every_checksummed_block_is_checked(void **)
 {
-    (void)state;
     const char *names[] = {"newest.h5", "deep_trees.h5", "free_space.h5", "shared_list.h5",
                            "shared_tree.h5"};
     const char *signatures[] = {"OHDR", "OCHK", "BTHD", "BTIN", "BTLF", "FRHP",
@@ -74,9 +72,8 @@ static size_t chunk_address(specimen *s, const char *path, uint64_t position)
     return chunk.offset;
 }
 
-static void each_bad_chunk_is_named(void **state)
+static void each_bad_chunk_is_named(void **)
 {
-    (void)state;
     specimen *s = specimen_load("newest.h5");
     size_t bad[] = {chunk_address(s, "checked", 1), chunk_address(s, "checked", 3)};
     s->bytes[bad[0]] ^= 1;
@@ -91,27 +88,24 @@ static void each_bad_chunk_is_named(void **state)
     assert_int_equal(counts.damaged, 2);
 }
 
-static void a_wrong_count_of_records_is_found(void **state)
+static void a_wrong_count_of_records_is_found(void **)
 {
-    (void)state;
     specimen *s = specimen_load("deep_trees.h5");
     size_t header = specimen_search(s, 0, "BTHD");
     specimen_forge(s, header, header + 26, 8, 7);
     assert_contains(problems_of(s), "counts 7 records, but its nodes hold 502");
 }
 
-static void a_lost_fill_value_is_found(void **state)
+static void a_lost_fill_value_is_found(void **)
 {
-    (void)state;
     specimen *s = specimen_load("../storage/oldest.h5");
     size_t heap_index = specimen_message(s, "unwritten_text", H5_FILL_MESSAGE) + 20;
     specimen_set(s, heap_index, 4, 999);
     assert_contains(problems_of(s), "/unwritten_text: fill value: offset ");
 }
 
-static void truncation_is_reported_first(void **state)
+static void truncation_is_reported_first(void **)
 {
-    (void)state;
     specimen *s = specimen_load("oldest.h5");
     s->size -= 3000;
     char words[64];
@@ -120,9 +114,8 @@ static void truncation_is_reported_first(void **state)
 }
 
 /* Whatever is hit, reading ends in an orderly way; the sanitizers watch the rest. */
-static void random_damage_is_survived(void **state)
+static void random_damage_is_survived(void **)
 {
-    (void)state;
     uint64_t seed = 3, noticed = 0;
     for (int round = 0; round < 400; round++) {
         specimen *s = specimen_load(sound[test_below(&seed, SLAB_COUNT_OF(sound))]);

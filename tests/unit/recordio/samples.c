@@ -18,7 +18,7 @@ void add_text(slab_chain *file, const char *text)
 void add_image(slab_chain *file, uint64_t id, uint32_t count, const float *labels,
                const char *image)
 {
-    slab_chain payload = {0};
+    slab_chain payload = {};
     slab_image_header header = {.label_count = count, .label = count ? 0 : labels[0], .id = id};
     slab_chain_write(&payload, &header, sizeof header);
     slab_chain_write(&payload, labels, count * sizeof *labels);

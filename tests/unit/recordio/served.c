@@ -9,9 +9,8 @@ slab_error err;
 
 static slab_options options;
 
-int open_folder(void **state)
+int open_folder(void **)
 {
-    (void)state;
     folder = test_folder();
     options = slab_default_options();
     options.cache_bytes = 64 << 10; /* less than the offsets of the larger files */
@@ -20,9 +19,8 @@ int open_folder(void **state)
     return 0;
 }
 
-int close_folder(void **state)
+int close_folder(void **)
 {
-    (void)state;
     slab_chain_clear(&file);
     slab_chain_clear(&reply);
     slab_catalog_close(catalog);

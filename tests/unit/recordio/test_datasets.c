@@ -11,9 +11,8 @@
 
 enum { LARGE_COUNT = 20000, LARGE_FRAME = 1024 };
 
-static void serves_records_sizes_and_keys(void **state)
+static void serves_records_sizes_and_keys(void **)
 {
-    (void)state;
     add_text(&file, "hi");
     add_text(&file, "");
     add_part(&file, 1, BYTES("wxyz"));
@@ -32,9 +31,8 @@ static void serves_records_sizes_and_keys(void **state)
     assert_fails(READ("records", .missing = "fill"), SLAB_INVALID, "missing= is for HDF5");
 }
 
-static void reframes_plain_splits_for_dmlc(void **state)
+static void reframes_plain_splits_for_dmlc(void **)
 {
-    (void)state;
     for (int indexed = 0; indexed < 2; indexed++) {
         add_part(&file, 1, BYTES("x"));
         add_part(&file, 3, BYTES("y"));
@@ -45,9 +43,8 @@ static void reframes_plain_splits_for_dmlc(void **state)
     }
 }
 
-static void shapes_labels_by_their_counts(void **state)
+static void shapes_labels_by_their_counts(void **)
 {
-    (void)state;
     add_image(&file, 70, 0, LABELS(1.5F), JPEG);
     add_text(&file, "no header");
     add_image(&file, 72, 1, LABELS(2.5F), PNG);
@@ -66,9 +63,8 @@ static void shapes_labels_by_their_counts(void **state)
     assert_bytes(JPEG, "images", .rows = "1");
 }
 
-static void keeps_insightface_records_apart(void **state)
+static void keeps_insightface_records_apart(void **)
 {
-    (void)state;
     add_image(&file, 0, 2, LABELS(2.5F, 3.5F), "");
     add_image(&file, 1, 0, LABELS(0.5F), JPEG);
     add_image(&file, 2, 2, LABELS(1.5F, 2.5F), "");
@@ -77,9 +73,8 @@ static void keeps_insightface_records_apart(void **state)
     assert_bytes("\0\0\0\0\x09\0\0\0" JPEG "\0\0\0\0", "images", ALL);
 }
 
-static void finds_a_header_that_was_split(void **state)
+static void finds_a_header_that_was_split(void **)
 {
-    (void)state;
     add_part(&file, 1, BYTES("\0\0\0\0\0\0\xc0\x3f"));
     add_part(&file, 3, BYTES("\0\0\0\0\0\0\0\0\0\0\0\0" JPEG));
     save(&file, folder, "a.rec");
@@ -88,9 +83,8 @@ static void finds_a_header_that_was_split(void **state)
     assert_bytes(JPEG, "images", .rows = "0");
 }
 
-static void survives_truncation(void **state)
+static void survives_truncation(void **)
 {
-    (void)state;
     add_text(&file, "a");
     slab_chain_write(&file, BYTES(MAGIC "\4\0\0\0wx"));
     save(&file, folder, "a.rec");
@@ -102,9 +96,8 @@ static void survives_truncation(void **state)
     assert_string_equal(notice(), "");
 }
 
-static void serves_what_precedes_damage_but_never_as_the_whole(void **state)
+static void serves_what_precedes_damage_but_never_as_the_whole(void **)
 {
-    (void)state;
     static const char cause[] = "offset 24: record header lacks the magic";
     add_text(&file, "a");
     add_text(&file, "bb");
@@ -128,9 +121,8 @@ static void serves_what_precedes_damage_but_never_as_the_whole(void **state)
 }
 
 /* Over 1 GiB, most of it a hole, so that labels are only sampled. */
-static void finds_odd_labels_near_the_ends_of_a_huge_file(void **state)
+static void finds_odd_labels_near_the_ends_of_a_huge_file(void **)
 {
-    (void)state;
     enum { COUNT = 70000, FILLERS = 3, FILLER_SIZE = 400 << 20 };
     for (unsigned odd = 3; odd < COUNT; odd += COUNT - 7) {
         for (unsigned i = 0; i < COUNT; i++)
@@ -151,7 +143,7 @@ static void finds_odd_labels_near_the_ends_of_a_huge_file(void **state)
 /* Too large to be scanned afresh as a matter of course. Each record starts with its number. */
 static void save_large(uint32_t count, size_t frame_size)
 {
-    uint32_t payload[LARGE_FRAME] = {0};
+    uint32_t payload[LARGE_FRAME] = {};
     for (; payload[0] < count; payload[0]++)
         add_part(&file, 0, payload, frame_size - 8);
     save(&file, folder, "a.rec");
@@ -197,9 +189,8 @@ static void let_row_30_swallow_the_next(void)
     overwrite(30 * LARGE_FRAME + 4, &(uint32_t){2 * LARGE_FRAME - 8}, 4);
 }
 
-static void renumbers_a_file_that_was_patched_and_grown(void **state)
+static void renumbers_a_file_that_was_patched_and_grown(void **)
 {
-    (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     assert_json("19999", "keys", .rows = "-1");
     let_row_30_swallow_the_next();
@@ -213,9 +204,8 @@ static void renumbers_a_file_that_was_patched_and_grown(void **state)
     assert_json("19999", "keys", .rows = "-1");
 }
 
-static void audits_the_rows_behind_a_lap_that_a_change_overtook(void **state)
+static void audits_the_rows_behind_a_lap_that_a_change_overtook(void **)
 {
-    (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     set_audit(false, 0);
     append_record();
@@ -228,9 +218,8 @@ static void audits_the_rows_behind_a_lap_that_a_change_overtook(void **state)
 }
 
 /* The damage to row 30 would stop a scan, and so shows when there is one. */
-static void extends_a_grown_file_without_a_scan(void **state)
+static void extends_a_grown_file_without_a_scan(void **)
 {
-    (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     assert_json("19999", "keys", .rows = "-1");
     set_audit(false, 0);
@@ -241,9 +230,8 @@ static void extends_a_grown_file_without_a_scan(void **state)
     assert_fails(READ("records", .rows = "30"), SLAB_CORRUPT, "offset 30720");
 }
 
-static void checks_where_a_framed_range_starts(void **state)
+static void checks_where_a_framed_range_starts(void **)
 {
-    (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     assert_json("19999", "keys", .rows = "-1");
     set_audit(false, 0);
@@ -264,9 +252,8 @@ static bool has_reliable_digest(const char *path)
     return reliable;
 }
 
-static void vouches_for_no_reply_until_the_audit_ends(void **state)
+static void vouches_for_no_reply_until_the_audit_ends(void **)
 {
-    (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     set_audit(false, 0);
     append_record();
@@ -279,9 +266,8 @@ static void vouches_for_no_reply_until_the_audit_ends(void **state)
     assert_true(has_reliable_digest("a.rec"));
 }
 
-static void numbered_shards_keep_their_own_index(void **state)
+static void numbered_shards_keep_their_own_index(void **)
 {
-    (void)state;
     add_text(&file, "a");
     add_text(&file, "b");
     save(&file, folder, "a.001");
@@ -291,9 +277,8 @@ static void numbered_shards_keep_their_own_index(void **state)
     assert_string_equal(test_text(&reply), "[8,9]");
 }
 
-static void scans_a_rewritten_file_afresh(void **state)
+static void scans_a_rewritten_file_afresh(void **)
 {
-    (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     assert_json("19999", "keys", .rows = "-1");
     save_large(LARGE_COUNT * 3, LARGE_FRAME / 2); /* a record starts at every old offset */
@@ -302,9 +287,8 @@ static void scans_a_rewritten_file_afresh(void **state)
     assert_json("59998", "keys", .rows = "-1");
 }
 
-static void reads_many_records_in_order(void **state)
+static void reads_many_records_in_order(void **)
 {
-    (void)state;
     save_large(LARGE_COUNT, LARGE_FRAME);
     assert_ok(READ("records", .rows = "1::2"));
     assert_int_equal(reply.length, LARGE_COUNT / 2 * (LARGE_FRAME - 4));
@@ -315,9 +299,8 @@ static void reads_many_records_in_order(void **state)
     }
 }
 
-static void a_session_outlives_an_append_but_not_a_rewrite(void **state)
+static void a_session_outlives_an_append_but_not_a_rewrite(void **)
 {
-    (void)state;
     save_large(3, LARGE_FRAME);
     slab_session *session = slab_session_new(catalog);
     slab_node root;

@@ -12,10 +12,10 @@ static void expect_encoding(const slab_type *type, slab_shape shape, const char 
     for (uint64_t most = 1; most <= total; most++) {
         slab_stream_info info = {.type = type, .shape = shape};
         slab_encoding encoding = {.info = &info};
-        slab_chain out = {0};
+        slab_chain out = {};
         assert_ok(slab_recordio_encoder.open(&encoding, &err));
         for (const uint8_t *at = (const uint8_t *)values; encoding.position < total;) {
-            slab_batch batch = {0};
+            slab_batch batch = {};
             for (; batch.count < most && encoding.position + batch.count < total; batch.count++) {
                 slab_chain_write(&batch.bytes, at, slab_value_size(type, at));
                 at += slab_value_size(type, at);
@@ -31,19 +31,17 @@ static void expect_encoding(const slab_type *type, slab_shape shape, const char 
     }
 }
 
-static void makes_a_record_of_each_row(void **state)
+static void makes_a_record_of_each_row(void **)
 {
-    (void)state;
     expect_encoding(slab_number_type(SLAB_U8), (slab_shape){3, false, {2, 3, 2}},
                     "uvwxyz" MAGIC "!?",
                     BYTES(MAGIC "\6\0\0\0uvwxyz\0\0" MAGIC "\0\0\0\x20" MAGIC "\2\0\0\x60!?\0\0"));
-    expect_encoding(slab_number_type(SLAB_U16), (slab_shape){0}, "xy",
+    expect_encoding(slab_number_type(SLAB_U16), (slab_shape){}, "xy",
                     BYTES(MAGIC "\2\0\0\0xy\0\0"));
 }
 
-static void drops_the_count_of_a_lone_value(void **state)
+static void drops_the_count_of_a_lone_value(void **)
 {
-    (void)state;
     static const char values[] = "\1\0\0\0x\3\0\0\0xyz";
     expect_encoding(&text, (slab_shape){1, false, {2}}, values,
                     BYTES(MAGIC "\1\0\0\0x\0\0\0" MAGIC "\3\0\0\0xyz\0"));
@@ -51,9 +49,8 @@ static void drops_the_count_of_a_lone_value(void **state)
                     BYTES(MAGIC "\x0c\0\0\0\1\0\0\0x\3\0\0\0xyz"));
 }
 
-static void refuses_rows_that_no_record_can_hold(void **state)
+static void refuses_rows_that_no_record_can_hold(void **)
 {
-    (void)state;
     slab_stream_info info = {.type = slab_number_type(SLAB_F64), .shape = {2, false, {2, 1 << 26}}};
     slab_encoding encoding = {.info = &info};
     assert_fails(slab_recordio_encoder.open(&encoding, &err), SLAB_LIMIT, "512 MiB");

@@ -79,9 +79,8 @@ static void expect_parts(slab_record_reader *reader, const payloads *all)
     }
 }
 
-static void writes_the_bytes_that_dmlc_does(void **state)
+static void writes_the_bytes_that_dmlc_does(void **)
 {
-    (void)state;
     static const char expected[] = MAGIC "\0\0\0\0" /* empty */
         MAGIC "\5\0\0\0x" MAGIC "\0\0\0"            /* not aligned, so not split */
         MAGIC "\4\0\0\x20wxyz" MAGIC "\0\0\0\x40" MAGIC "\1\0\0\x60!\0\0\0";
@@ -101,9 +100,8 @@ static void writes_the_bytes_that_dmlc_does(void **state)
     close(fd);
 }
 
-static void reads_back_seeks_and_divides(void **state)
+static void reads_back_seeks_and_divides(void **)
 {
-    (void)state;
     for (uint64_t seed = 1; seed <= 5; seed++) {
         payloads *all = make_payloads(seed);
         int fd = write_payloads(all);
@@ -122,11 +120,10 @@ static void reads_back_seeks_and_divides(void **state)
     }
 }
 
-static void divides_memory_with_unescaped_magic_words(void **state)
+static void divides_memory_with_unescaped_magic_words(void **)
 {
-    (void)state;
     payloads *all = make_payloads(9);
-    slab_chain file = {0};
+    slab_chain file = {};
     all->offsets[0] = 0;
     for (size_t i = 0; i < RECORDS; i++) {
         add_part(&file, 0, all->bytes[i], all->sizes[i]);
@@ -139,10 +136,9 @@ static void divides_memory_with_unescaped_magic_words(void **state)
     slab_chain_clear(&file);
 }
 
-static void joins_parts_by_their_lengths_or_as_told(void **state)
+static void joins_parts_by_their_lengths_or_as_told(void **)
 {
-    (void)state;
-    slab_chain file = {0};
+    slab_chain file = {};
     add_part(&file, 1, BYTES("wxyz"));
     add_part(&file, 3, BYTES("!"));
     add_part(&file, 1, BYTES("xyz"));
@@ -170,9 +166,8 @@ static void expect_failure(const void *bytes, size_t size, bool truncated, const
     slab_record_reader_free(reader);
 }
 
-static void tells_truncation_from_damage(void **state)
+static void tells_truncation_from_damage(void **)
 {
-    (void)state;
     static const char split[] = MAGIC "\4\0\0\x20wxyz" MAGIC "\1\0\0\x60!\0\0\0";
     for (size_t size = 1; size < sizeof split - 1; size++)
         expect_failure(split, size, true, "ends inside");
@@ -182,9 +177,8 @@ static void tells_truncation_from_damage(void **state)
     expect_failure(BYTES(MAGIC "\0\0\0\x20" MAGIC "\0\0\0\0"), false, "offset 8");
 }
 
-static void reports_a_failed_write(void **state)
+static void reports_a_failed_write(void **)
 {
-    (void)state;
     slab_record_writer *writer = slab_record_writer_new(-1);
     assert_ok(slab_record_write(writer, BYTES("x"), &err));
     assert_fails(slab_record_writer_flush(writer, &err), SLAB_IO, "cannot write records");

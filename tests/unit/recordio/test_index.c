@@ -14,9 +14,8 @@ static void save_indexed(const char *index)
     save_text(index, folder, "a.idx");
 }
 
-static void reads_every_spelling_alike(void **state)
+static void reads_every_spelling_alike(void **)
 {
-    (void)state;
     static const char *const spellings[] = {
         "7\t0\n3\t12\n900\t24\n",        "7\t0\r\n3\t12\r\n900\t24\r\n",
         "7\t0\r3\t12\r900\t24\r",        "\xef\xbb\xbf\x37\t0\n3\t12\n900\t24",
@@ -32,9 +31,8 @@ static void reads_every_spelling_alike(void **state)
     }
 }
 
-static void keeps_keys_as_they_are_written(void **state)
+static void keeps_keys_as_they_are_written(void **)
 {
-    (void)state;
     save_indexed("18446744073709551615\t0\n0\t12\n");
     assert_json("[18446744073709551615,0]", "keys", ALL);
     save_indexed("5\t0\n-9223372036854775808\t12\n");
@@ -48,9 +46,8 @@ static void keeps_keys_as_they_are_written(void **state)
     assert_bytes("ccc", "records", .key = "my cat.jpg");
 }
 
-static void resolves_repeats_as_mxnet_does(void **state)
+static void resolves_repeats_as_mxnet_does(void **)
 {
-    (void)state;
     save_indexed("1\t24\n1\t0\n2\t12\n3\t12\n");
     assert_json("[1,3,1]", "keys", ALL);
     assert_bytes("a", "records", .key = "1");
@@ -77,16 +74,14 @@ static void expect_steady_keys(const char *index, const char *repeated, const ch
     slab_session_free(session);
 }
 
-static void finds_keys_alike_with_a_hash_table(void **state)
+static void finds_keys_alike_with_a_hash_table(void **)
 {
-    (void)state;
     expect_steady_keys("1\t24\n1\t0\n2\t12\n3\t12\n", "1", "2");
     expect_steady_keys("a\t24\na\t0\nb\t12\nc\t12\n", "a", "b");
 }
 
-static void shows_only_listed_records(void **state)
+static void shows_only_listed_records(void **)
 {
-    (void)state;
     save_indexed("0\t0\n2\t24\n");
     assert_bytes(MAGIC "\1\0\0\0a\0\0\0" MAGIC "\3\0\0\0ccc\0", "records", .format = "recordio");
     assert_json("[0]", "keys", .part = "0/3");
@@ -99,9 +94,8 @@ static void shows_only_listed_records(void **state)
     assert_string_equal(notice(), "");
 }
 
-static void names_the_line_that_points_at_no_record(void **state)
+static void names_the_line_that_points_at_no_record(void **)
 {
-    (void)state;
     static const char *const wrong[] = {"13", "16", "36", "18446744073709551615"};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
         char index[64];
@@ -114,9 +108,8 @@ static void names_the_line_that_points_at_no_record(void **state)
     }
 }
 
-static void names_the_line_that_is_malformed(void **state)
+static void names_the_line_that_is_malformed(void **)
 {
-    (void)state;
     static const char *const wrong[] = {
         "0\t0\n12\n",     "0\t0\n1\t-12\n", "0\t0\n1\t0\t12\n",
         "0\t0\n1 0 12\n", "0\t0\n1,12\n",   "0\t0\n1\t18446744073709551616\n",
@@ -137,9 +130,8 @@ static void save_dozen(void)
     save(&file, folder, "a.rec");
 }
 
-static void leaves_out_a_line_until_its_offset_is_whole(void **state)
+static void leaves_out_a_line_until_its_offset_is_whole(void **)
 {
-    (void)state;
     static const char *const prefixes[] = {"", "-1", "cat "};
     save_dozen();
     for (size_t kind = 0; kind < sizeof prefixes / sizeof *prefixes; kind++) {
@@ -159,9 +151,8 @@ static void leaves_out_a_line_until_its_offset_is_whole(void **state)
     }
 }
 
-static void gives_no_record_for_a_half_written_line(void **state)
+static void gives_no_record_for_a_half_written_line(void **)
 {
-    (void)state;
     save_dozen();
     save_text("1\t12\n9\t108\n10\t12", folder, "a.idx");
     assert_json("[1,9]", "keys", ALL);
@@ -173,9 +164,8 @@ static void gives_no_record_for_a_half_written_line(void **state)
     assert_fails(READ("records", .key = "13"), SLAB_NOT_FOUND, "no record has the key");
 }
 
-static void takes_a_whole_last_line_without_its_end(void **state)
+static void takes_a_whole_last_line_without_its_end(void **)
 {
-    (void)state;
     static const char *const indexes[] = {"11\t132\n7\t12", "3\t36\n7\t12", "9\t108\n0\t0\n7\t12",
                                           "1\t12\n11\t132\n7\t12", "7\t12"};
     save_dozen();
@@ -190,9 +180,8 @@ static void takes_a_whole_last_line_without_its_end(void **state)
     assert_fails(READ("records", ALL), SLAB_CORRUPT, "line 2 is not a key");
 }
 
-static void leaves_out_what_a_truncation_took(void **state)
+static void leaves_out_what_a_truncation_took(void **)
 {
-    (void)state;
     save_indexed("0\t0\n1\t12\n2\t24\n");
     assert_int_equal(truncate(test_path(folder, "a.rec"), 21), 0);
     assert_json("[1]", "sizes", ALL);
@@ -201,11 +190,10 @@ static void leaves_out_what_a_truncation_took(void **state)
 }
 
 /* Long enough that lines, and CRLF pairs, straddle the pieces in which it is read. */
-static void sorts_a_long_shuffled_index(void **state)
+static void sorts_a_long_shuffled_index(void **)
 {
-    (void)state;
     enum { COUNT = 50000, STRIDE = 7919 };
-    slab_chain index = {0};
+    slab_chain index = {};
     for (uint32_t i = 0; i < COUNT; i++) {
         add_part(&file, 0, &i, sizeof i);
         uint32_t row = i * STRIDE % COUNT;

@@ -11,7 +11,7 @@ static uint64_t now;
 
 static void set_policy(int policy)
 {
-    if (sched_setscheduler(0, policy, &(struct sched_param){0}) != 0)
+    if (sched_setscheduler(0, policy, &(struct sched_param){}) != 0)
         skip(); /* a sandbox may have only one */
 }
 
@@ -30,9 +30,8 @@ static void start_idle(int policy)
     assert_int_equal(wait_often(1, 10000), policy);
 }
 
-static void a_rush_starts_slowly_and_ends_at_once(void **state)
+static void a_rush_starts_slowly_and_ends_at_once(void **)
 {
-    (void)state;
     start_idle(SCHED_OTHER);
     for (int round = 0; round < 2; round++) {
         assert_int_equal(wait_often(100, 100), SCHED_OTHER);
@@ -42,9 +41,8 @@ static void a_rush_starts_slowly_and_ends_at_once(void **state)
     assert_int_equal(wait_often(1000, 2000), SCHED_OTHER);
 }
 
-static void a_loop_stays_ahead_of_busy_workers(void **state)
+static void a_loop_stays_ahead_of_busy_workers(void **)
 {
-    (void)state;
     start_idle(SCHED_OTHER);
     assert_int_equal(wait_often(1000, 100), SCHED_BATCH);
     server.working++;
@@ -53,9 +51,8 @@ static void a_loop_stays_ahead_of_busy_workers(void **state)
     server.working--;
 }
 
-static void the_policy_of_the_operator_stays(void **state)
+static void the_policy_of_the_operator_stays(void **)
 {
-    (void)state;
     start_idle(SCHED_BATCH);
     assert_int_equal(wait_often(1000, 100), SCHED_BATCH);
     assert_int_equal(wait_often(1, 2000), SCHED_BATCH);

@@ -13,15 +13,14 @@ enum { THREADS = 3, MOST_ROW_ITEMS = 6 };
 
 static bench only;
 
-int bench_close(void **state)
+int bench_close(void **)
 {
-    (void)state;
     slab_chain_clear(&only.chain);
     slab_node_release(&only.node);
     slab_session_free(only.session);
     slab_catalog_close(only.catalog);
     slab_pool_free(only.pool);
-    only = (bench){0};
+    only = (bench){};
     return 0;
 }
 
@@ -163,7 +162,7 @@ static slab_query choose(trial *t, unsigned number, uint64_t *seed)
         t->axes[axis] = (slab_slice){0, 1, t->shape->dims[axis]};
     if (number == 0 || t->shape->rank == 0) {
         expect_from(t, 0, 0);
-        return (slab_query){0};
+        return (slab_query){};
     }
     uint64_t kind = test_below(seed, 8);
     return kind == 0 ? choose_part(t, seed) : kind < 3 ? choose_rows(t, seed) : choose_box(t, seed);

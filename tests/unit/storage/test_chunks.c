@@ -9,9 +9,8 @@
 static const slab_query everything;
 static const slab_read_options plain;
 
-static void large_chunks_read_with_any_cache(void **state)
+static void large_chunks_read_with_any_cache(void **)
 {
-    (void)state;
     static const char *const names[] = {"frames",     "bands", "tiles",
                                         "unfiltered", "edges", "masked"};
     slab_options options = slab_default_options();
@@ -29,12 +28,11 @@ static void read_box(bench *b, slab_box box, slab_chain *into)
     assert_ok(h5_dataset_read(&b->node, &box, &plain, into, &err));
 }
 
-static void whole_frames_are_shared_with_the_cache(void **state)
+static void whole_frames_are_shared_with_the_cache(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     bench_node(b, "chunks.h5", "frames");
-    slab_chain second = {0}, strip = {0};
+    slab_chain second = {}, strip = {};
     read_box(b, (slab_box){3, {{1, 2, 2}, {0, 1, 96}, {0, 1, 100}}}, &b->chain);
     read_box(b, (slab_box){3, {{3, 1, 1}, {6, 1, 90}, {0, 1, 100}}}, &second);
     read_box(b, (slab_box){3, {{3, 1, 1}, {0, 1, 5}, {0, 1, 100}}}, &strip);
@@ -45,9 +43,8 @@ static void whole_frames_are_shared_with_the_cache(void **state)
     slab_chain_clear(&strip);
 }
 
-static void unwritten_frames_lie_between_shared_ones(void **state)
+static void unwritten_frames_lie_between_shared_ones(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     int32_t *expected = (int32_t *)counting(bench_node(b, "chunks.h5", "gaps")->object);
     for (size_t i = 0; i < 9000; i++)
@@ -56,9 +53,8 @@ static void unwritten_frames_lie_between_shared_ones(void **state)
     free(expected);
 }
 
-static void a_pixel_is_picked_from_shuffled_planes(void **state)
+static void a_pixel_is_picked_from_shuffled_planes(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     assert_contains(bench_json(b, "chunks.h5", "frames", (slab_query){.select = "::2,7,3:5"}),
                     "[[704,705],[19904,19905],[39104,39105]]");
@@ -70,9 +66,8 @@ static void a_pixel_is_picked_from_shuffled_planes(void **state)
                     "[[19201,19202,");
 }
 
-static void only_chunks_with_selected_elements_are_decoded(void **state)
+static void only_chunks_with_selected_elements_are_decoded(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     bench_json(b, "chunks.h5", "frames", (slab_query){.rows = "2"});
     uint64_t before = slab_catalog_statistics(b->catalog).cache_bytes;
@@ -80,9 +75,8 @@ static void only_chunks_with_selected_elements_are_decoded(void **state)
     assert_int_equal((slab_catalog_statistics(b->catalog).cache_bytes - before) / 38400, 2);
 }
 
-static void passing_chunks_are_not_kept(void **state)
+static void passing_chunks_are_not_kept(void **)
 {
-    (void)state;
     slab_error err;
     bench *b = bench_open(STORAGE, NULL);
     bench_json(b, "chunks.h5", "frames", (slab_query){.rows = "2"});
@@ -97,9 +91,8 @@ static void passing_chunks_are_not_kept(void **state)
     free(expected);
 }
 
-static void a_deferred_read_caches_nothing_wrong(void **state)
+static void a_deferred_read_caches_nothing_wrong(void **)
 {
-    (void)state;
     slab_error err;
     bench *b = bench_open(STORAGE, NULL);
     const slab_node *node = bench_node(b, "chunks.h5", "tiles");
@@ -122,9 +115,8 @@ static uint32_t mask_of(bench *b, const char *name, uint64_t row, uint64_t colum
     return skipped;
 }
 
-static void stored_chunks_tell_which_filters_were_skipped(void **state)
+static void stored_chunks_tell_which_filters_were_skipped(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     assert_int_equal(mask_of(b, "masked", 0, 0), 0);
     assert_int_equal(mask_of(b, "masked", 1, 0), 3);
@@ -148,9 +140,8 @@ static uint64_t extent_size(bench *b, const char *name, slab_box box)
     return extent.size;
 }
 
-static void a_run_of_an_unfiltered_chunk_is_an_extent(void **state)
+static void a_run_of_an_unfiltered_chunk_is_an_extent(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     assert_int_equal(extent_size(b, "unfiltered", (slab_box){2, {{42, 1, 3}, {0, 1, 60}}}), 360);
     assert_int_equal(extent_size(b, "unfiltered", (slab_box){2, {{42, 1, 3}, {60, 1, 30}}}), 0);
@@ -158,9 +149,8 @@ static void a_run_of_an_unfiltered_chunk_is_an_extent(void **state)
     assert_int_equal(extent_size(b, "masked", (slab_box){2, {{0, 1, 1}, {0, 1, 8}}}), 0);
 }
 
-static void variable_values_respect_their_allowance(void **state)
+static void variable_values_respect_their_allowance(void **)
 {
-    (void)state;
     slab_error err;
     bench *b = bench_open(STORAGE, NULL);
     assert_contains(bench_json(b, "chunks.h5", "words", (slab_query){.rows = "3::4"}),
@@ -172,9 +162,8 @@ static void variable_values_respect_their_allowance(void **state)
         SLAB_OVERSIZE);
 }
 
-static void an_unknown_filter_matters_only_where_it_was_applied(void **state)
+static void an_unknown_filter_matters_only_where_it_was_applied(void **)
 {
-    (void)state;
     slab_error err;
     slab_stream *stream;
     bench *b = bench_open(STORAGE, NULL);
@@ -184,9 +173,8 @@ static void an_unknown_filter_matters_only_where_it_was_applied(void **state)
     assert_fails(slab_stream_open(applied, &everything, &stream, &err), SLAB_UNSUPPORTED, "999");
 }
 
-static void the_chunk_limit_spares_unfiltered_chunks(void **state)
+static void the_chunk_limit_spares_unfiltered_chunks(void **)
 {
-    (void)state;
     slab_error err;
     slab_options options = slab_default_options();
     options.limits.chunk_bytes = 4000;

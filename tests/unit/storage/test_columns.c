@@ -22,7 +22,7 @@ static void expect_columns(bench *b, unsigned first_row, unsigned step, unsigned
     slab_error err;
     char text[64];
     snprintf(text, sizeof text, "%u::%u,%u:%u", first_row, step, column, column + width);
-    slab_chain expected = {0};
+    slab_chain expected = {};
     for (unsigned row = first_row; row < TALL_ROWS; row += step)
         for (unsigned i = 0; i < width; i++)
             slab_chain_write(&expected, &(uint32_t){row * TALL_COLUMNS + column + i + 1}, 4);
@@ -33,9 +33,8 @@ static void expect_columns(bench *b, unsigned first_row, unsigned step, unsigned
     slab_chain_clear(&expected);
 }
 
-static void columns_are_right_up_to_the_end_of_the_file(void **state)
+static void columns_are_right_up_to_the_end_of_the_file(void **)
 {
-    (void)state;
     bench *b = open_tall();
     for (unsigned column = 0; column < TALL_COLUMNS; column++)
         expect_columns(b, 0, 1, column, 1);
@@ -47,9 +46,8 @@ static void columns_are_right_up_to_the_end_of_the_file(void **state)
     }
 }
 
-static void neighbouring_columns_share_their_reads(void **state)
+static void neighbouring_columns_share_their_reads(void **)
 {
-    (void)state;
     bench *b = open_tall();
     expect_columns(b, 0, 1, 0, 1);
     slab_statistics before = slab_catalog_statistics(b->catalog);
@@ -59,9 +57,8 @@ static void neighbouring_columns_share_their_reads(void **state)
     assert_in_range(misses, 1, 3 * 41); /* three stripes, in up to 41 sections */
 }
 
-static void overlapping_rows_share_their_reads(void **state)
+static void overlapping_rows_share_their_reads(void **)
 {
-    (void)state;
     bench *b = open_tall();
     for (unsigned i = 0; i < 2; i++)
         expect_columns(b, 20000, 1, 70, 1);
@@ -72,10 +69,9 @@ static void overlapping_rows_share_their_reads(void **state)
     assert_in_range(misses, 3, 5); /* sections for the 3,000 new rows */
 }
 
-static void a_chunk_for_each_column_is_read_in_bands(void **state)
+static void a_chunk_for_each_column_is_read_in_bands(void **)
 {
-    (void)state;
-    uint32_t(*stored)[NARROW_ROWS] = malloc(sizeof(uint32_t[NARROW_COLUMNS][NARROW_ROWS]));
+    uint32_t (*stored)[NARROW_ROWS] = malloc(sizeof(uint32_t[NARROW_COLUMNS][NARROW_ROWS]));
     assert_non_null(stored);
     for (uint32_t column = 0; column < NARROW_COLUMNS; column++)
         for (uint32_t row = 0; row < NARROW_ROWS; row++)
@@ -87,7 +83,7 @@ static void a_chunk_for_each_column_is_read_in_bands(void **state)
     slab_error err;
     slab_stream *stream;
     slab_chain_clear(&b->chain);
-    assert_ok(slab_stream_open(&b->node, &(slab_query){0}, &stream, &err));
+    assert_ok(slab_stream_open(&b->node, &(slab_query){}, &stream, &err));
     assert_ok(slab_stream_next(stream, 512 << 10, &b->chain, &err));
     assert_true(slab_stream_shed(stream));
     while (!slab_stream_done(stream))

@@ -19,9 +19,8 @@ static void expect_spaced(const uint8_t *to, size_t size, const uint8_t *array,
     }
 }
 
-static void runs_of_any_size_land_in_place(void **state)
+static void runs_of_any_size_land_in_place(void **)
 {
-    (void)state;
     static const uint8_t zeros[LARGEST];
     uint8_t array[ROWS * COLUMNS * LARGEST], to[6 * (LARGEST + 1)];
     uint64_t seed = 1;
@@ -41,9 +40,8 @@ static void runs_of_any_size_land_in_place(void **state)
     }
 }
 
-static void adjacent_axes_collapse(void **state)
+static void adjacent_axes_collapse(void **)
 {
-    (void)state;
     slab_box rows = {3, {{1, 1, 2}, {0, 1, 4}, {0, 1, 6}}};
     const uint64_t shape[] = {5, 4, 6};
     h5_target target;
@@ -60,9 +58,8 @@ static void adjacent_axes_collapse(void **state)
     assert_int_equal(pattern.loops[0].count, 24);
 }
 
-static void a_long_run_is_filled_with_an_odd_size(void **state)
+static void a_long_run_is_filled_with_an_odd_size(void **)
 {
-    (void)state;
     enum { COUNT = 40001 };
     static uint8_t to[3 * COUNT + 1];
     h5_fill_box(&(slab_box){1, {{0, 1, COUNT}}}, (const uint8_t *)"abc", 3, &(h5_target){to, {3}});

@@ -7,7 +7,7 @@ static slab_status read_damaged(specimen *s, const char *path, slab_error *err)
 {
     SLAB_TRY(specimen_reopen(s, err));
     SLAB_TRY(specimen_lookup(s, path, err));
-    return slab_read(&s->node, &(slab_query){0}, &s->text, err);
+    return slab_read(&s->node, &(slab_query){}, &s->text, err);
 }
 
 static size_t address_of(specimen *s, const char *path)
@@ -24,9 +24,8 @@ typedef struct {
 } damage;
 
 /* A chunked layout of version 3 is version, class, rank + 1, address and 4-byte dimensions. */
-static void absurd_layouts_are_refused(void **state)
+static void absurd_layouts_are_refused(void **)
 {
-    (void)state;
     static const damage cases[] = {
         {"tree", 0, 1, 9, SLAB_CORRUPT, "unknown version 9"},
         {"tree", 1, 1, 3, SLAB_CORRUPT, "unknown class 3"},
@@ -51,9 +50,8 @@ static void absurd_layouts_are_refused(void **state)
     }
 }
 
-static void fill_messages_old_and_new(void **state)
+static void fill_messages_old_and_new(void **)
 {
-    (void)state;
     slab_error err;
     specimen *s = specimen_load("../storage/oldest.h5");
     size_t body = specimen_message(s, "unwritten", H5_FILL_MESSAGE);
@@ -69,9 +67,8 @@ static void fill_messages_old_and_new(void **state)
 }
 
 /* After 24 bytes of head, a record of rank 2 is size, mask, three offsets and a child. */
-static void damaged_version_1_trees_are_refused(void **state)
+static void damaged_version_1_trees_are_refused(void **)
 {
-    (void)state;
     slab_error err;
     specimen *s = specimen_load("../storage/oldest.h5");
     size_t root = address_of(s, "tree"), leaf = specimen_get(s, root + 56, 8);
@@ -83,9 +80,8 @@ static void damaged_version_1_trees_are_refused(void **state)
     assert_fails(read_damaged(s, "single_packed", &err), SLAB_CORRUPT, "past the end");
 }
 
-static void absurd_index_headers_are_refused(void **state)
+static void absurd_index_headers_are_refused(void **)
 {
-    (void)state;
     static const damage cases[] = {
         {"fixed", 4, 1, 1, SLAB_CORRUPT, "unknown version"},
         {"fixed", 5, 1, 1, SLAB_CORRUPT, "another array"},
@@ -108,9 +104,8 @@ static void absurd_index_headers_are_refused(void **state)
     }
 }
 
-static void every_array_block_has_its_checksum_checked(void **state)
+static void every_array_block_has_its_checksum_checked(void **)
 {
-    (void)state;
     static const char *const signatures[] = {"FAHD", "FADB", "EAHD", "EAIB", "EASB", "EADB"};
     slab_error err;
     for (size_t i = 0; i < SLAB_COUNT_OF(signatures); i++) {
@@ -124,9 +119,8 @@ static void every_array_block_has_its_checksum_checked(void **state)
     assert_fails(read_damaged(s, "fixed", &err), SLAB_CORRUPT, "page fails its checksum");
 }
 
-static void a_torn_chunk_under_a_writer_is_busy(void **state)
+static void a_torn_chunk_under_a_writer_is_busy(void **)
 {
-    (void)state;
     enum { SUPERBLOCK_FLAGS = 11, SWMR_WRITER = 0x05 };
     slab_error err;
     specimen *s = specimen_load("../storage/newest.h5");
@@ -138,9 +132,8 @@ static void a_torn_chunk_under_a_writer_is_busy(void **state)
 }
 
 /* The heap block of "stacked" comes first: a version, a count, and then the first file's name. */
-static void damaged_mappings_are_refused(void **state)
+static void damaged_mappings_are_refused(void **)
 {
-    (void)state;
     slab_error err;
     specimen *s = specimen_load("../storage/virtual_newest.h5");
     size_t block = specimen_search(s, address_of(s, "stacked"), "source0.h5") - 9;

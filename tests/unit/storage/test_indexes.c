@@ -27,9 +27,8 @@ static const struct {
 };
 static const char *const formats[] = {"oldest.h5", "newest.h5", "version5.h5"};
 
-static void every_index_gives_the_elements(void **state)
+static void every_index_gives_the_elements(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     for (size_t format = 0; format < SLAB_COUNT_OF(formats); format++) {
         for (size_t i = 0; i < SLAB_COUNT_OF(datasets); i++) {
@@ -72,9 +71,8 @@ static listing list_chunks(const slab_node *node, const uint64_t *from, size_t m
     return list;
 }
 
-static void walks_resume_at_any_chunk(void **state)
+static void walks_resume_at_any_chunk(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     for (size_t format = 0; format < SLAB_COUNT_OF(formats); format++) {
         for (size_t i = 0; i < SLAB_COUNT_OF(datasets); i++) {
@@ -119,9 +117,8 @@ static void expect_sparse(bench *b, const char *file, const char *name, const in
     free(expected);
 }
 
-static void sparse_indexes_skip_what_was_never_written(void **state)
+static void sparse_indexes_skip_what_was_never_written(void **)
 {
-    (void)state;
     static const char *const files[] = {"sparse_oldest.h5", "sparse_newest.h5"};
     bench *b = bench_open(STORAGE, NULL);
     for (size_t i = 0; i < SLAB_COUNT_OF(files); i++) {
@@ -135,9 +132,8 @@ static void sparse_indexes_skip_what_was_never_written(void **state)
     }
 }
 
-static void vacancy_is_found_from_what_is_stored(void **state)
+static void vacancy_is_found_from_what_is_stored(void **)
 {
-    (void)state;
     static const char *const files[] = {"vast_btree1.h5", "vast_btree2.h5"};
     bench *b = bench_open(STORAGE, NULL);
     for (size_t i = 0; i < SLAB_COUNT_OF(files); i++) {
@@ -152,9 +148,8 @@ static void vacancy_is_found_from_what_is_stored(void **state)
     assert_false(is_vacant(grid, (slab_box){2, {{0, 1, 2}, {0, 1, 1000000000}}}));
 }
 
-static void one_lookup_reads_only_its_path(void **state)
+static void one_lookup_reads_only_its_path(void **)
 {
-    (void)state;
     slab_error err;
     slab_extent extent;
     uint32_t skipped;

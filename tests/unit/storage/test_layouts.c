@@ -8,9 +8,8 @@
 static const char *const formats[] = {"oldest.h5", "newest.h5", "version5.h5"};
 static const slab_query everything;
 
-static void arrays_read_in_every_format(void **state)
+static void arrays_read_in_every_format(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     for (size_t i = 0; i < SLAB_COUNT_OF(formats); i++) {
         expect_counting(b, formats[i], "scalar", 0);
@@ -22,9 +21,8 @@ static void arrays_read_in_every_format(void **state)
     }
 }
 
-static void unwritten_elements_are_the_fill_value(void **state)
+static void unwritten_elements_are_the_fill_value(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     for (size_t i = 0; i < SLAB_COUNT_OF(formats); i++) {
         const char *file = formats[i];
@@ -39,16 +37,15 @@ static void unwritten_elements_are_the_fill_value(void **state)
 }
 
 /* No library of today writes these. */
-static void layout_versions_1_and_2_are_understood(void **state)
+static void layout_versions_1_and_2_are_understood(void **)
 {
-    (void)state;
-    static const uint8_t chunked[] = {
-        1, 3, 2, [8] = 0x34, 0x12, [16] = 5, [20] = 6, [24] = 4, [27] = 0};
+    static const uint8_t chunked[] = {1,        3,        2,        [8] = 0x34, 0x12,
+                                      [16] = 5, [20] = 6, [24] = 4, [27] = 0};
     static const uint8_t contiguous[] = {2, 2, 1, [8] = 0x78, 0x56, [16] = 9, [20] = 4, [23] = 0};
     static const uint8_t compact[] = {2, 1, 0, [8] = 2, [12] = 2, [16] = 'h', 'i'};
     const slab_file *file = bench_node(bench_open(STORAGE, NULL), "oldest.h5", "scalar")->file;
     slab_error err;
-    slab_arena arena = {0};
+    slab_arena arena = {};
     h5_layout layout;
     assert_ok(
         h5_layout_parse(file, slab_cursor_over(chunked, sizeof chunked, 0), &arena, &layout, &err));
@@ -71,9 +68,8 @@ static void layout_versions_1_and_2_are_understood(void **state)
     slab_arena_clear(&arena);
 }
 
-static void strides_of_large_data_go_through_the_sieve(void **state)
+static void strides_of_large_data_go_through_the_sieve(void **)
 {
-    (void)state;
     const slab_object *wide = bench_node(bench_open(STORAGE, NULL), "hollow.h5", "wide")->object;
     uint8_t *values = counting(wide);
     bench *b = bench_fill("hollow.h5", "wide", 0, values,
@@ -83,9 +79,8 @@ static void strides_of_large_data_go_through_the_sieve(void **state)
     free(values);
 }
 
-static void a_row_past_4_gib_is_found(void **state)
+static void a_row_past_4_gib_is_found(void **)
 {
-    (void)state;
     const uint64_t offset = UINT64_C(1100000) * 4000;
     bench *b = bench_fill("hollow.h5", "huge", offset, (int32_t[]){11, 12, 13}, 12);
     assert_contains(bench_json(b, "hollow.h5", "huge", (slab_query){.select = "1100000,:4"}),
@@ -97,24 +92,22 @@ static void a_row_past_4_gib_is_found(void **state)
     slab_extent extent;
     slab_box row = {2, {{1100000, 1, 1}, {0, 1, 1000}}};
     assert_ok(
-        h5_dataset_extent(&b->node, &row, SLAB_AS_BIN, &(slab_read_options){0}, &extent, &err));
+        h5_dataset_extent(&b->node, &row, SLAB_AS_BIN, &(slab_read_options){}, &extent, &err));
     assert_int_equal(extent.offset, h5_dataset_of(&b->node)->layout.address + offset);
     assert_int_equal(extent.size, 4000);
     slab_release(extent.file);
 }
 
-static void truncated_data_is_refused_before_the_first_byte(void **state)
+static void truncated_data_is_refused_before_the_first_byte(void **)
 {
-    (void)state;
     slab_error err;
     slab_stream *stream;
     const slab_node *node = bench_node(bench_open(STORAGE, NULL), "hollow.h5", "wide");
     assert_fails(slab_stream_open(node, &everything, &stream, &err), SLAB_CORRUPT, "past the end");
 }
 
-static void external_data_spans_files(void **state)
+static void external_data_spans_files(void **)
 {
-    (void)state;
     slab_error err;
     bench *b = bench_open(STORAGE, NULL);
     expect_counting(b, "external.h5", "split", 100);

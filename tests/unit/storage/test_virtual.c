@@ -16,7 +16,7 @@ static void expect_as_libhdf5(bench *b, const char *file, const char *name)
     slab_error err;
     assert_ok(bench_read(b, file, test_path("expected", name), everything, &err));
     slab_shape shape = b->node.object->shape;
-    slab_chain expected = {0};
+    slab_chain expected = {};
     slab_chain_move(&expected, &b->chain);
     const slab_object *object = bench_node(b, file, name)->object;
     assert_string_equal(object->layout, "virtual");
@@ -26,9 +26,8 @@ static void expect_as_libhdf5(bench *b, const char *file, const char *name)
     slab_chain_clear(&expected);
 }
 
-static void every_kind_of_mapping_reads_as_in_libhdf5(void **state)
+static void every_kind_of_mapping_reads_as_in_libhdf5(void **)
 {
-    (void)state;
     static const char *const names[] = {
         "stacked", "interleaved", "blocks", "thinned", "reshaped", "irregular", "overlapping",
         "nested",  "recast",      "grown",  "scalar",  "growing",  "widening",  "numbered"};
@@ -38,9 +37,8 @@ static void every_kind_of_mapping_reads_as_in_libhdf5(void **state)
             expect_as_libhdf5(b, files[file], names[i]);
 }
 
-static void strings_come_from_the_heap_of_their_source(void **state)
+static void strings_come_from_the_heap_of_their_source(void **)
 {
-    (void)state;
     bench *b = bench_open(STORAGE, NULL);
     assert_contains(bench_json(b, VIRTUAL, "words", everything),
                     "[\"one\",\"\",\"two\",\"\",\"three\",\"\"]");
@@ -48,9 +46,8 @@ static void strings_come_from_the_heap_of_their_source(void **state)
                     "[\"two\",\"three\"]");
 }
 
-static void a_missing_source_spoils_only_its_own_elements(void **state)
+static void a_missing_source_spoils_only_its_own_elements(void **)
 {
-    (void)state;
     static const struct {
         const char *name, *words, *filled;
     } cases[] = {
@@ -71,23 +68,21 @@ static void a_missing_source_spoils_only_its_own_elements(void **state)
     }
 }
 
-static void sources_stay_inside_the_root(void **state)
+static void sources_stay_inside_the_root(void **)
 {
-    (void)state;
     slab_error err;
     bench *b = bench_open(STORAGE, NULL);
     assert_contains(bench_json(b, VIRTUAL, "moved", everything), "[1,2,9,10]");
     assert_fails(bench_read(b, VIRTUAL, "outside", filled, &err), SLAB_FORBIDDEN, "outside");
 }
 
-static void circles_and_multiplying_layers_are_refused(void **state)
+static void circles_and_multiplying_layers_are_refused(void **)
 {
-    (void)state;
     slab_error err;
     bench *b = bench_open(STORAGE, NULL);
     assert_fails(bench_read(b, VIRTUAL, "circle", filled, &err), SLAB_CORRUPT, "in a circle");
     slab_box last = {1, {{3, 1, 1}}};
-    assert_fails(h5_dataset_read(&b->node, &last, &(slab_read_options){0}, &b->chain, &err),
+    assert_fails(h5_dataset_read(&b->node, &last, &(slab_read_options){}, &b->chain, &err),
                  SLAB_CORRUPT, "in a circle");
     assert_fails(bench_lookup(b, VIRTUAL, "endless_circle", &err), SLAB_CORRUPT, "in a circle");
     assert_fails(bench_read(b, VIRTUAL, "layer0", everything, &err), SLAB_LIMIT, "within virtual");
@@ -104,9 +99,8 @@ static uint64_t rows_of(bench *b, const char *name)
     return bench_node(b, VIRTUAL, name)->object->shape.dims[0];
 }
 
-static void the_shape_follows_the_sources(void **state)
+static void the_shape_follows_the_sources(void **)
 {
-    (void)state;
     slab_error err;
     const char *folder = test_folder();
     bring(folder, VIRTUAL, VIRTUAL);
@@ -129,15 +123,14 @@ static void the_shape_follows_the_sources(void **state)
     assert_int_equal(rows_of(b, "numbered"), 0);
 }
 
-static void one_source_can_be_an_extent_and_no_source_is_vacant(void **state)
+static void one_source_can_be_an_extent_and_no_source_is_vacant(void **)
 {
-    (void)state;
     slab_error err;
     slab_extent extent;
     bench *b = bench_open(STORAGE, NULL);
     const slab_node *node = bench_node(b, VIRTUAL, "interleaved");
     slab_box first = {2, {{0, 3, 6}, {0, 1, 8}}}, last = {2, {{18, 1, 1}, {0, 1, 8}}};
-    assert_ok(h5_dataset_extent(node, &first, SLAB_AS_BIN, &(slab_read_options){0}, &extent, &err));
+    assert_ok(h5_dataset_extent(node, &first, SLAB_AS_BIN, &(slab_read_options){}, &extent, &err));
     assert_string_equal(extent.file->path, "source0.h5");
     assert_int_equal(extent.size, 6 * 8 * 4);
     slab_release(extent.file);

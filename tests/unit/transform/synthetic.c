@@ -45,9 +45,8 @@ static void copy_out(const synthetic *data, const slab_box *box, unsigned axis, 
 }
 
 static slab_status read_box(const slab_node *dataset, const slab_box *box,
-                            const slab_read_options *options, slab_chain *into, slab_error *err)
+                            const slab_read_options *, slab_chain *into, slab_error *err)
 {
-    (void)options;
     synthetic *data = owner(dataset);
     if (++data->reads == data->failing_read)
         return slab_fail(err, SLAB_IO, "the disk failed");
@@ -58,17 +57,14 @@ static slab_status read_box(const slab_node *dataset, const slab_box *box,
     return slab_chain_status(into, err);
 }
 
-static slab_status vacant(const slab_node *dataset, const slab_box *box, bool *out, slab_error *err)
+static slab_status vacant(const slab_node *dataset, const slab_box *box, bool *out, slab_error *)
 {
-    (void)err;
     *out = box->axes[0].start >= stored_rows(owner(dataset));
     return SLAB_OK;
 }
 
-static slab_status root(slab_session *session, slab_file *file, const slab_object **out,
-                        slab_error *err)
+static slab_status root(slab_session *, slab_file *, const slab_object **out, slab_error *err)
 {
-    (void)session, (void)file;
     slab_object *group = slab_shared_new(sizeof *group);
     if (!group)
         return slab_no_memory(err);
@@ -90,9 +86,8 @@ static slab_status attributes(const slab_node *node, const slab_attributes **out
     return SLAB_OK;
 }
 
-static void keep(void *value)
+static void keep(void *)
 {
-    (void)value;
 }
 
 void synthetic_open(synthetic *data, unsigned threads)
@@ -164,7 +159,7 @@ const char *synthetic_text(synthetic *data, const slab_query *query)
 
 #define LOAD(name, type)                                                                           \
     if (number == (name))                                                                          \
-    value = *(type *)memcpy(&(type){0}, from, sizeof(type))
+    value = *(type *)memcpy(&(type){}, from, sizeof(type))
 
 void number_store(slab_number number, long double value, uint8_t *to)
 {

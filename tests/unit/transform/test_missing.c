@@ -47,9 +47,8 @@ static void expect(synthetic *data, const double *wanted, size_t count)
 #define EXPECT(data, ...)                                                                          \
     expect(data, (const double[]){__VA_ARGS__}, SLAB_COUNT_OF(((const double[]){__VA_ARGS__})))
 
-static void values_are_judged_before_scaling(void **state)
+static void values_are_judged_before_scaling(void **)
 {
-    (void)state;
     synthetic data = DATASET(SLAB_I16, int16_t, -11, -10, 4, 5, 6, 7, 20, 21);
     data.attributes[0] = NUMBERS("_FillValue", SLAB_I16, int16_t, 4);
     data.attributes[1] = NUMBERS("add_offset", SLAB_F32, float, 1);
@@ -59,9 +58,8 @@ static void values_are_judged_before_scaling(void **state)
     EXPECT(&data, NAN, -4, NAN, NAN, 4, NAN, 11, NAN);
 }
 
-static void limits_apply_alone_and_together(void **state)
+static void limits_apply_alone_and_together(void **)
 {
-    (void)state;
     synthetic data = DATASET(SLAB_U8, uint8_t, 0, 1, 200, 255);
     data.attributes[0] = NUMBERS("valid_min", SLAB_I32, int32_t, -5);
     EXPECT(&data, 0, 1, 200, 255);
@@ -73,17 +71,15 @@ static void limits_apply_alone_and_together(void **state)
     EXPECT(&data, NAN, NAN, NAN, NAN);
 }
 
-static void wide_integers_are_compared_exactly(void **state)
+static void wide_integers_are_compared_exactly(void **)
 {
-    (void)state;
     synthetic data = DATASET(SLAB_I64, int64_t, INT64_MAX, INT64_MAX - 1, -1);
     data.attributes[0] = NUMBERS("missing_value", SLAB_U64, uint64_t, INT64_MAX, UINT64_MAX);
     EXPECT(&data, NAN, 0x1p63, -1);
 }
 
-static void attributes_are_rounded_as_the_data_was(void **state)
+static void attributes_are_rounded_as_the_data_was(void **)
 {
-    (void)state;
     synthetic data = DATASET(SLAB_F32, float, -999.9F, 0.1F, 0.2F, -INFINITY, NAN);
     data.attributes[0] = NUMBERS("missing_value", SLAB_F64, double, -999.9, -1e300);
     data.attributes[1] = NUMBERS("valid_max", SLAB_F64, double, 0.1);
@@ -94,9 +90,8 @@ static void attributes_are_rounded_as_the_data_was(void **state)
     EXPECT(&halves, NAN, 1);
 }
 
-static void unsigned_applies_to_data_and_attributes(void **state)
+static void unsigned_applies_to_data_and_attributes(void **)
 {
-    (void)state;
     synthetic data = DATASET(SLAB_I8, int8_t, 1, -128, -2, -1, -3);
     data.attributes[0] = NUMBERS("_FillValue", SLAB_I8, int8_t, -3);
     data.attributes[1] = TEXT("_Unsigned", "True");
@@ -111,9 +106,8 @@ static void unsigned_applies_to_data_and_attributes(void **state)
     synthetic_close(&data);
 }
 
-static void default_fill_counts_in_netcdf_only(void **state)
+static void default_fill_counts_in_netcdf_only(void **)
 {
-    (void)state;
     synthetic data = DATASET(SLAB_F32, float, 9.9692099683868690e+36F, 1);
     data.object.fill = data.bytes;
     EXPECT(&data, 9.9692099683868690e+36, 1);
@@ -133,9 +127,8 @@ static void default_fill_counts_in_netcdf_only(void **state)
     EXPECT(&wide, NAN, 0x1p64);
 }
 
-static void unusable_attributes_are_reported(void **state)
+static void unusable_attributes_are_reported(void **)
 {
-    (void)state;
     slab_error err;
     synthetic data = DATASET(SLAB_I8, int8_t, 1);
     data.attributes[0] = TEXT("scale_factor", "0.5");
@@ -150,9 +143,8 @@ static void unusable_attributes_are_reported(void **state)
     synthetic_close(&data);
 }
 
-static void a_cast_rounds_once_and_masks_nothing(void **state)
+static void a_cast_rounds_once_and_masks_nothing(void **)
 {
-    (void)state;
     synthetic data = DATASET(SLAB_I64, int64_t, (1LL << 60) + (1LL << 36) + 1, 3);
     data.attributes[0] = NUMBERS("_FillValue", SLAB_I64, int64_t, 3);
     synthetic_open(&data, 1);

@@ -161,7 +161,7 @@ static const char *ask(trial *t, slab_query query)
     query.decode = t->decoded ? "cf" : NULL;
     synthetic_open(&t->data, 1);
     synthetic_text(&t->data, &query);
-    slab_chain serial = {0};
+    slab_chain serial = {};
     slab_chain_move(&serial, &t->data.reply);
     synthetic_close(&t->data);
     synthetic_open(&t->data, 3);
@@ -242,9 +242,8 @@ static void check_stats(trial *t)
     assert_near(member(got, "std"), sqrtl(squares / all.count), 1e-10);
 }
 
-static void stats_match_a_plain_loop(void **state)
+static void stats_match_a_plain_loop(void **)
 {
-    (void)state;
     run_trials(1000, check_stats);
 }
 
@@ -273,7 +272,7 @@ static void check_histogram(trial *t)
            high = ranged      ? 100
                   : all.count ? all.max
                               : 1;
-    double margin = low == high ? 0.5 : 0, edges[MOST + 1] = {0}, counts[MOST] = {0};
+    double margin = low == high ? 0.5 : 0, edges[MOST + 1] = {}, counts[MOST] = {};
     low -= margin;
     high += margin;
     read_array(got, "\"edges\":[", edges, bins + 1);
@@ -290,9 +289,8 @@ static void check_histogram(trial *t)
         assert_near(counts[i], 0, 0);
 }
 
-static void histograms_match_a_plain_loop(void **state)
+static void histograms_match_a_plain_loop(void **)
 {
-    (void)state;
     run_trials(2000, check_histogram);
 }
 
@@ -344,9 +342,8 @@ static void check_bins(trial *t)
     test_free(cells);
 }
 
-static void bins_match_a_plain_loop(void **state)
+static void bins_match_a_plain_loop(void **)
 {
-    (void)state;
     run_trials(3000, check_bins);
     run_trials(4000, check_bins);
 }
@@ -368,9 +365,8 @@ static const char *of_pair(slab_number number, long double even, long double odd
     return reply;
 }
 
-static void extreme_values_stay_accurate(void **state)
+static void extreme_values_stay_accurate(void **)
 {
-    (void)state;
     static const double pairs[][4] = {
         /* two values, their mean, and their deviation */
         {1e9, 1e9 + 1, 1e9 + 0.5, 0.5},
@@ -394,9 +390,8 @@ static void extreme_values_stay_accurate(void **state)
         "\"counts\":[50000,0,50000]");
 }
 
-static void extremes_of_wide_integers_are_exact(void **state)
+static void extremes_of_wide_integers_are_exact(void **)
 {
-    (void)state;
     assert_contains(of_pair(SLAB_U64, UINT64_MAX, UINT64_MAX - 2, (slab_query){.reduce = "stats"}),
                     "\"min\":18446744073709551613,\"max\":18446744073709551615,");
     assert_contains(of_pair(SLAB_I64, INT64_MIN + 1, INT64_MIN,
@@ -417,12 +412,11 @@ static void open_square(synthetic *data, const uint64_t *chunks)
     synthetic_open(data, 3);
 }
 
-static void each_chunk_is_read_once(void **state)
+static void each_chunk_is_read_once(void **)
 {
-    (void)state;
     static const uint64_t shapes[][2] = {{100, 100}, {SIDE, 1}, {1, SIDE}, {500, 334}, {70, 900}};
     for (size_t i = 0; i < SLAB_COUNT_OF(shapes); i++) {
-        atomic_uint visits[SIDE] = {0};
+        atomic_uint visits[SIDE] = {};
         synthetic data = {.chunk_visits = visits};
         open_square(&data, shapes[i]);
         synthetic_text(&data, &(slab_query){.select = ":,0:1000", .reduce = "mean", .to = "7,33"});
@@ -433,9 +427,8 @@ static void each_chunk_is_read_once(void **state)
     }
 }
 
-static void results_are_cached_but_failures_are_not(void **state)
+static void results_are_cached_but_failures_are_not(void **)
 {
-    (void)state;
     slab_error err;
     synthetic data = {.failing_read = 5};
     open_square(&data, (const uint64_t[]){100, 100});
@@ -470,9 +463,8 @@ static void results_are_cached_but_failures_are_not(void **state)
     synthetic_close(&data);
 }
 
-static void vacant_regions_are_not_built(void **state)
+static void vacant_regions_are_not_built(void **)
 {
-    (void)state;
     static const uint8_t fill = 2, stored[1000] = {5};
     synthetic data = {.bytes = stored, .vacant_rows = (1ULL << 50) - 1};
     data.object = (slab_object){.type = slab_number_type(SLAB_U8),

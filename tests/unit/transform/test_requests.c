@@ -8,16 +8,14 @@
 static slab_catalog *catalog;
 static slab_chain reply;
 
-static int open_catalog(void **state)
+static int open_catalog(void **)
 {
-    (void)state;
     slab_error err;
     return slab_catalog_open(FIXTURES "/transform", NULL, &catalog, &err);
 }
 
-static int close_catalog(void **state)
+static int close_catalog(void **)
 {
-    (void)state;
     slab_chain_clear(&reply);
     slab_catalog_close(catalog);
     return 0;
@@ -44,9 +42,8 @@ static const char *json(const char *dataset, slab_query query)
     return text;
 }
 
-static void fields_pick_and_order_members(void **state)
+static void fields_pick_and_order_members(void **)
 {
-    (void)state;
     assert_string_equal(json("trades", QUERY(.rows = "0", .fields = "price,note,t")),
                         "{'price':0.1,'note':'','t':9007199254740992}");
     assert_string_equal(
@@ -57,9 +54,8 @@ static void fields_pick_and_order_members(void **state)
                         "{'pos.y':13,'a<b,c':7,'pos.x':4.5}");
 }
 
-static void dtype_casts_the_numbers_of_any_element(void **state)
+static void dtype_casts_the_numbers_of_any_element(void **)
 {
-    (void)state;
     slab_error err;
     assert_ok(
         ask("trades", QUERY(.rows = "1", .fields = "depth,symbol,side", .dtype = "f4"), &err));
@@ -87,9 +83,8 @@ static const char *passing(const char *test)
     return digits;
 }
 
-static void where_compares_in_the_members_own_type(void **state)
+static void where_compares_in_the_members_own_type(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"t=9007199254740993", "1"},
         {"a<b,c>18446744073709551614", "0"},
@@ -115,9 +110,8 @@ static void where_compares_in_the_members_own_type(void **state)
         assert_string_equal(passing(cases[i][0]), cases[i][1]);
 }
 
-static void reductions_take_any_source_and_shape(void **state)
+static void reductions_take_any_source_and_shape(void **)
 {
-    (void)state;
     assert_contains(
         json("trades", QUERY(.reduce = "stats", .fields = "price", .where = {"side<1"})),
         "'count':1,'missing':1,");
@@ -137,9 +131,8 @@ static void reductions_take_any_source_and_shape(void **state)
     assert_string_equal(json("empty", QUERY(.reduce = "mean", .to = "5")), "[]");
 }
 
-static void h5grove_has_its_own_dialect(void **state)
+static void h5grove_has_its_own_dialect(void **)
 {
-    (void)state;
     slab_error err;
     assert_string_equal(
         json("image", QUERY(.reduce = "stats", .h5grove = true)),
@@ -156,9 +149,8 @@ static void h5grove_has_its_own_dialect(void **state)
     assert_string_equal(test_text(&reply), "\1\2");
 }
 
-static void bad_requests_say_what_to_ask_instead(void **state)
+static void bad_requests_say_what_to_ask_instead(void **)
 {
-    (void)state;
     static const struct {
         const char *dataset, *words;
         slab_query query;

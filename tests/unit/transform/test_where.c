@@ -80,9 +80,8 @@ static void check_comparison(table *t, size_t sign, long double value)
     assert_int_equal(t->data.reply.length, size);
 }
 
-static void comparisons_are_exact_in_every_type(void **state)
+static void comparisons_are_exact_in_every_type(void **)
 {
-    (void)state;
     uint64_t seed = 1;
     for (slab_number number = SLAB_I8; number <= SLAB_F64; number++) {
         if (number == SLAB_F16)
@@ -97,9 +96,8 @@ static void comparisons_are_exact_in_every_type(void **state)
 
 enum { MANY_ROWS = 300000 };
 
-static void large_batches_keep_their_order(void **state)
+static void large_batches_keep_their_order(void **)
 {
-    (void)state;
     uint64_t seed = 2;
     table t;
     open_table(&t, SLAB_I16, MANY_ROWS, &seed);
@@ -118,9 +116,8 @@ static void large_batches_keep_their_order(void **state)
     close_table(&t);
 }
 
-static void bins_hold_the_rows_that_pass(void **state)
+static void bins_hold_the_rows_that_pass(void **)
 {
-    (void)state;
     enum { BINS = 37 };
     static double passing[MANY_ROWS];
     uint64_t seed = 3, count = 0;

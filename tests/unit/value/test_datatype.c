@@ -5,9 +5,8 @@
 
 static slab_arena arena;
 
-static int clear_arena(void **state)
+static int clear_arena(void **)
 {
-    (void)state;
     slab_arena_clear(&arena);
     return 0;
 }
@@ -24,9 +23,8 @@ static bool is_plain(slab_cursor message)
     return parse_datatype(message, &arena).plain;
 }
 
-static void types_in_bin_form_are_plain(void **state)
+static void types_in_bin_form_are_plain(void **)
 {
-    (void)state;
     assert_true(is_plain(BYTES(FLOAT32)));
     assert_true(is_plain(BYTES(INTEGER(BIG, 1))));
     assert_true(is_plain(BYTES(STRING(SLAB_NUL_PADDED, 9))));
@@ -35,9 +33,8 @@ static void types_in_bin_form_are_plain(void **state)
                                ARRAY(2, 8), FLOAT32)));
 }
 
-static void other_types_are_not(void **state)
+static void other_types_are_not(void **)
 {
-    (void)state;
     assert_false(is_plain(BYTES(INTEGER(BIG, 2))));
     assert_false(is_plain(BYTES(INTEGER(0, 3))));
     assert_false(is_plain(BYTES(STRING(SLAB_NUL_TERMINATED, 9))));
@@ -49,9 +46,8 @@ static void other_types_are_not(void **state)
     TYPE(1, SLAB_COMPOUND, 1, 13), 'a', 0, 0, 0, U32(0), U32(1), U32(2), U32(0), U32(0), U32(2),   \
         U32(3), U32(0), U32(0), INTEGER(BIG, 2)
 
-static void first_version_members_have_dimensions(void **state)
+static void first_version_members_have_dimensions(void **)
 {
-    (void)state;
     h5_datatype datatype = parse_datatype(BYTES(FIRST_VERSION_COMPOUND), &arena);
     const slab_type *member = datatype.type->members[0].type;
     assert_int_equal(member->kind, SLAB_ARRAY);
@@ -62,18 +58,16 @@ static void first_version_members_have_dimensions(void **state)
     assert_memory_equal(values, ((uint16_t[]){1, 2, 3, 4, 5, 256}), sizeof values);
 }
 
-static void labels_are_in_bin_form(void **state)
+static void labels_are_in_bin_form(void **)
 {
-    (void)state;
     slab_cursor message = BYTES(ENUM(1, 3), INTEGER(BIG | SIGNED, 3), 'a', 0, 0xff, 0xff, 0xfe);
     const slab_type *type = parse_datatype(message, &arena).type;
     assert_memory_equal(type->labels[0].value, &(int32_t){-2}, sizeof(int32_t));
     assert_false(type->boolean);
 }
 
-static void truncated_messages_are_refused(void **state)
+static void truncated_messages_are_refused(void **)
 {
-    (void)state;
     slab_cursor messages[] = {
         BYTES(FIRST_VERSION_COMPOUND),
         BYTES(COMPOUND(2, 9), MEMBER('a', 0), ENUM(1, 1), INTEGER(0, 1), 'b', 0, 7, MEMBER('c', 1),
@@ -85,9 +79,8 @@ static void truncated_messages_are_refused(void **state)
                            "datatype message");
 }
 
-static void impossible_types_are_refused(void **state)
+static void impossible_types_are_refused(void **)
 {
-    (void)state;
     const struct {
         slab_cursor message;
         const char *words;
@@ -116,10 +109,9 @@ static void impossible_types_are_refused(void **state)
     expect_refusal(BYTES(TYPE(5, SLAB_COMPLEX, 3, 8), FLOAT32), SLAB_UNSUPPORTED, "rectangular");
 }
 
-static void nesting_is_bounded(void **state)
+static void nesting_is_bounded(void **)
 {
-    (void)state;
-    slab_chain message = {0};
+    slab_chain message = {};
     for (int depth = 0; depth < SLAB_MAX_TYPE_DEPTH; depth++)
         put(&message, BYTES(ARRAY(1, 4)));
     put(&message, BYTES(FLOAT32));
@@ -152,15 +144,14 @@ static size_t put_seeded_compound(slab_chain *message, uint64_t *seed, size_t *o
     return packed;
 }
 
-static void seeded_compounds_convert_byte_for_byte(void **state)
+static void seeded_compounds_convert_byte_for_byte(void **)
 {
-    (void)state;
     static uint8_t stored[ROWS * STORED_SIZE], got[ROWS * STORED_SIZE];
     uint64_t seed = 4;
     for (size_t i = 0; i < sizeof stored; i++)
         stored[i] = (uint8_t)test_random(&seed);
     for (int round = 0; round < 100; round++) {
-        slab_chain message = {0};
+        slab_chain message = {};
         size_t origins[STORED_SIZE], size = put_seeded_compound(&message, &seed, origins);
         h5_datatype datatype = parse_datatype(cursor_over(&message), &arena);
         assert_int_equal(datatype.type->size, size);

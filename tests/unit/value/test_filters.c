@@ -74,9 +74,9 @@ static void compare_with_plain(slab_catalog *catalog, const char *path)
     char plain_path[128];
     snprintf(plain_path, sizeof plain_path, "%.*s/plain", (int)(strrchr(path, '/') - path), path);
     slab_error err;
-    slab_chain got = {0}, wanted = {0};
-    assert_ok(test_query(catalog, path, &(slab_query){0}, &got, &err));
-    assert_ok(test_query(catalog, plain_path, &(slab_query){0}, &wanted, &err));
+    slab_chain got = {}, wanted = {};
+    assert_ok(test_query(catalog, path, &(slab_query){}, &got, &err));
+    assert_ok(test_query(catalog, plain_path, &(slab_query){}, &wanted, &err));
     assert_int_equal(got.length, wanted.length);
     if (memcmp(test_text(&got), test_text(&wanted), got.length) != 0)
         fail_msg("%s differs from %s", path, plain_path);
@@ -141,7 +141,7 @@ static void bytes_after_a_stream_are_ignored(void **state)
         chunk c = open_chunk(*state, test_path("filters.h5/i4", names[i]));
         assert_ok(undo_chunk(&c, c.stored->size, c.plain_size, &err));
         uint64_t sound = last_result;
-        uint8_t padded[2048] = {0};
+        uint8_t padded[2048] = {};
         assert_true(c.stored->size < sizeof padded);
         memcpy(padded, c.stored->bytes, c.stored->size);
         assert_ok(undo(&c.pipeline, c.skipped, slab_cursor_over(padded, sizeof padded, 0),
@@ -154,15 +154,14 @@ static void bytes_after_a_stream_are_ignored(void **state)
 static void an_unknown_filter_is_named(void **state)
 {
     slab_error err;
-    slab_chain body = {0};
-    assert_fails(test_query(*state, "filters.h5/zfp", &(slab_query){0}, &body, &err),
+    slab_chain body = {};
+    assert_fails(test_query(*state, "filters.h5/zfp", &(slab_query){}, &body, &err),
                  SLAB_UNSUPPORTED, "filter 32013 (H5Z-ZFP");
     slab_chain_clear(&body);
 }
 
-static void an_unknown_filter_that_was_skipped_is_harmless(void **state)
+static void an_unknown_filter_that_was_skipped_is_harmless(void **)
 {
-    (void)state;
     slab_error err;
     h5_pipeline pipeline = {1, &(slab_filter){.id = 999, .name = "mine"}};
     assert_ok(undo(&pipeline, 1, BYTES(1, 2), 2, &err));
@@ -180,9 +179,8 @@ static slab_block *deflate_block(slab_block *plain)
     return packed;
 }
 
-static void a_bomb_stops_at_the_size_of_its_chunk(void **state)
+static void a_bomb_stops_at_the_size_of_its_chunk(void **)
 {
-    (void)state;
     slab_error err;
     slab_block *bomb = slab_block_new(16 << 20);
     memset(bomb->bytes, 0, bomb->size);
@@ -197,18 +195,16 @@ static void a_bomb_stops_at_the_size_of_its_chunk(void **state)
     slab_release(bomb);
 }
 
-static void a_declared_size_needs_bytes_to_back_it(void **state)
+static void a_declared_size_needs_bytes_to_back_it(void **)
 {
-    (void)state;
     slab_error err;
     h5_pipeline lz4 = {1, &(slab_filter){.id = 32004}};
     slab_cursor terabyte = BYTES(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0);
     assert_fails(undo(&lz4, 0, terabyte, UINT64_C(1) << 40, &err), SLAB_CORRUPT, "lz4");
 }
 
-static void invalid_parameters_are_damage(void **state)
+static void invalid_parameters_are_damage(void **)
 {
-    (void)state;
     const slab_filter filters[] = {
         {.id = 2},
         {.id = 32008},
@@ -223,18 +219,16 @@ static void invalid_parameters_are_damage(void **state)
     }
 }
 
-static void checksums_of_early_libraries_pass(void **state)
+static void checksums_of_early_libraries_pass(void **)
 {
-    (void)state;
     slab_error err;
     h5_pipeline pipeline = {1, &(slab_filter){.id = 3}};
     assert_ok(undo(&pipeline, 0, BYTES(1, 2, 3, 4, 6, 4, 8, 5), 4, &err));
     assert_ok(undo(&pipeline, 0, BYTES(1, 2, 3, 4, 4, 6, 5, 8), 4, &err));
 }
 
-static void costly_chunks_are_deferred(void **state)
+static void costly_chunks_are_deferred(void **)
 {
-    (void)state;
     slab_error err;
     slab_effort_begin(100000, false);
     slab_status status =
@@ -243,9 +237,8 @@ static void costly_chunks_are_deferred(void **state)
     assert_int_equal(status, SLAB_DEFERRED);
 }
 
-static void both_message_versions_parse(void **state)
+static void both_message_versions_parse(void **)
 {
-    (void)state;
     slab_cursor messages[] = {
         BYTES(1, 2, 0, 0, U32(0), U16(1), U16(0), U16(0), U16(1), U32(9), U32(0), U16(300), U16(8),
               U16(1), U16(0), 'o', 'u', 'r', 's', U32(0)),
@@ -254,7 +247,7 @@ static void both_message_versions_parse(void **state)
     };
     for (size_t i = 0; i < SLAB_COUNT_OF(messages); i++) {
         slab_error err;
-        slab_arena arena = {0};
+        slab_arena arena = {};
         h5_pipeline pipeline;
         slab_cursor cut = slab_cursor_over(messages[i].bytes, messages[i].size - 1, 0);
         assert_fails(h5_pipeline_parse(&cut, &arena, &pipeline, &err), SLAB_CORRUPT, "truncated");

@@ -12,9 +12,8 @@
 enum { MOST = 40000, UNTOUCHED = 0xa5 };
 static uint8_t input[MOST], got[MOST], wanted[MOST];
 
-static int fill_input(void **state)
+static int fill_input(void **)
 {
-    (void)state;
     uint64_t seed = 1;
     for (size_t i = 0; i < MOST; i++)
         input[i] = (uint8_t)test_random(&seed);
@@ -37,9 +36,8 @@ static void unshuffle_matches_its_twin(void **state)
     }
 }
 
-static void bit_unshuffle_matches_its_twin_and_definition(void **state)
+static void bit_unshuffle_matches_its_twin_and_definition(void **)
 {
-    (void)state;
     for (size_t size = 8; size < 1100; size += 8) {
         h5_unshuffle_bits(input + 3, size, got);
         h5_unshuffle_bits_portable(input + 3, size, 0, wanted);
@@ -61,9 +59,8 @@ static uint32_t fletcher32_by_definition(const uint8_t *bytes, size_t size)
     return totals << 16 | words;
 }
 
-static void fletcher32_matches_its_definition(void **state)
+static void fletcher32_matches_its_definition(void **)
 {
-    (void)state;
     for (size_t size = 0; size < MOST; size += 1 + size / 5)
         assert_int_equal(h5_fletcher32(input + 1, size), fletcher32_by_definition(input + 1, size));
     memset(input, 0xff, MOST);
@@ -72,9 +69,8 @@ static void fletcher32_matches_its_definition(void **state)
     assert_int_equal(h5_fletcher32(input, MOST), 0);
 }
 
-static void swapping_reverses_each_value(void **state)
+static void swapping_reverses_each_value(void **)
 {
-    (void)state;
     for (size_t size = 1; size <= 16; size++) {
         for (size_t count = 0; count < 200; count += 13) {
             for (size_t i = 0; i < count * size; i++)
@@ -88,9 +84,8 @@ static void swapping_reverses_each_value(void **state)
 }
 
 /* Significands that end in zeros make ties, and the exponents pass both ends of the range. */
-static void rounding_matches_the_processor(void **state)
+static void rounding_matches_the_processor(void **)
 {
-    (void)state;
     uint64_t seed = 2;
     for (int round = 0; round < 200000; round++) {
         uint64_t significand = test_random(&seed) << test_below(&seed, 48);

@@ -11,9 +11,8 @@
 
 static slab_arena arena;
 
-static int clear_arena(void **state)
+static int clear_arena(void **)
 {
-    (void)state;
     slab_arena_clear(&arena);
     return 0;
 }
@@ -31,9 +30,8 @@ static void expect(const slab_type *from_type, const void *from, size_t from_siz
     assert_memory_equal(got, wanted, wanted_size);
 }
 
-static void integers_saturate(void **state)
+static void integers_saturate(void **)
 {
-    (void)state;
     expect(NUMBER(I64), VALUES(int64_t, INT64_MIN, -128, -1, 127, 128), NUMBER(I8),
            VALUES(int8_t, -128, -128, -1, 127, 127));
     expect(NUMBER(I8), VALUES(int8_t, -128, 5), NUMBER(U32), VALUES(uint32_t, 0, 5));
@@ -42,9 +40,8 @@ static void integers_saturate(void **state)
            VALUES(int16_t, -1, 1, INT16_MAX, INT16_MIN, 0));
 }
 
-static void floats_round(void **state)
+static void floats_round(void **)
 {
-    (void)state;
     expect(NUMBER(I32), VALUES(int32_t, -3, 0, 16777217), NUMBER(F32),
            VALUES(float, -3, 0, 16777216));
     expect(NUMBER(F64), VALUES(double, 0.1, -1e300, NAN), NUMBER(F32),
@@ -53,9 +50,8 @@ static void floats_round(void **state)
     expect(NUMBER(F16), VALUES(uint16_t, 0x3e00, 1), NUMBER(F64), VALUES(double, 1.5, 0x1p-24));
 }
 
-static void strings_are_cut_or_padded(void **state)
+static void strings_are_cut_or_padded(void **)
 {
-    (void)state;
     const slab_type *three = PARSED(STRING(SLAB_NUL_PADDED, 3));
     expect(three, "abcdef", 6, PARSED(STRING(SLAB_NUL_PADDED, 2)), "abde", 4);
     expect(three, "abcdef", 6, PARSED(STRING(SLAB_NUL_TERMINATED, 2)), "a\0d\0", 4);
@@ -63,9 +59,8 @@ static void strings_are_cut_or_padded(void **state)
     expect(three, "a\0c", 3, PARSED(STRING(SLAB_NUL_PADDED, 4)), "a\0\0\0", 4);
 }
 
-static void members_and_labels_go_by_name(void **state)
+static void members_and_labels_go_by_name(void **)
 {
-    (void)state;
     expect(PARSED(COMPOUND(2, 3), MEMBER('a', 0), INTEGER(0, 1), MEMBER('b', 1), ARRAY(2, 2),
                   INTEGER(0, 1)),
            VALUES(uint8_t, 1, 2, 3),
@@ -81,7 +76,7 @@ enum { LABELS = 1000, RELABELLED = 20000 };
 /* Label i has the value `first + step * i`. */
 static const slab_type *numbered_enum(uint32_t first, uint32_t step)
 {
-    slab_chain message = {0};
+    slab_chain message = {};
     put(&message, BYTES(ENUM(LABELS, 4), INTEGER(0, 4)));
     for (unsigned i = 0; i < LABELS; i++)
         slab_chain_printf(&message, "label %u%c", i, 0);
@@ -92,9 +87,8 @@ static const slab_type *numbered_enum(uint32_t first, uint32_t step)
     return type;
 }
 
-static void scattered_labels_are_not_confused(void **state)
+static void scattered_labels_are_not_confused(void **)
 {
-    (void)state;
     enum { STEP = 1000003 };
     static uint32_t from[RELABELLED], to[RELABELLED];
     uint64_t seed = 5;
@@ -106,17 +100,15 @@ static void scattered_labels_are_not_confused(void **state)
         assert_int_equal(to[i], from[i] / STEP < LABELS ? 7 + from[i] / STEP : UINT32_MAX);
 }
 
-static void only_bin_forms_count(void **state)
+static void only_bin_forms_count(void **)
 {
-    (void)state;
     assert_true(h5_types_alike(PARSED(INTEGER(BIG, 3)), NUMBER(U32)));
     assert_true(h5_types_alike(PARSED(COMPOUND(1, 9), MEMBER('a', 2), FLOAT32),
                                PARSED(COMPOUND(1, 4), MEMBER('a', 0), FLOAT32)));
 }
 
-static void unrelated_types_are_refused(void **state)
+static void unrelated_types_are_refused(void **)
 {
-    (void)state;
     slab_error err;
     assert_fails(h5_recast_check(PARSED(STRING(0, 4)), NUMBER(I32), &err), SLAB_UNSUPPORTED,
                  "string values");

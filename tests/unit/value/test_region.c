@@ -10,7 +10,7 @@
 
 static slab_status parse(slab_cursor bytes, h5_stripes *first_axis, slab_error *err)
 {
-    slab_arena arena = {0};
+    slab_arena arena = {};
     h5_region region;
     slab_status status = h5_region_parse(&bytes, &arena, &region, err);
     if (status == SLAB_OK) {
@@ -22,9 +22,8 @@ static slab_status parse(slab_cursor bytes, h5_stripes *first_axis, slab_error *
     return status;
 }
 
-static void all_ones_means_unlimited_at_any_width(void **state)
+static void all_ones_means_unlimited_at_any_width(void **)
 {
-    (void)state;
     slab_error err;
     h5_stripes axis;
     slab_cursor wide = BYTES(U32(2), U32(2), 1, U32(36), U32(1), U64(5), U64(4), NO_END, U64(3));
@@ -36,9 +35,8 @@ static void all_ones_means_unlimited_at_any_width(void **state)
         assert_fails(parse(wide, &axis, &err), SLAB_CORRUPT, "truncated");
 }
 
-static void impossible_selections_are_refused(void **state)
+static void impossible_selections_are_refused(void **)
 {
-    (void)state;
     const struct {
         slab_cursor bytes;
         const char *words;

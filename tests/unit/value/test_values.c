@@ -11,7 +11,7 @@ static void expect_json(slab_catalog *catalog, const char *path, const char *row
                         const char *wanted)
 {
     slab_error err;
-    slab_chain body = {0};
+    slab_chain body = {};
     assert_ok(
         test_query(catalog, path, &(slab_query){.format = "json", .rows = rows}, &body, &err));
     assert_string_equal(test_text(&body), wanted);
@@ -23,7 +23,7 @@ static void compare_with_expected(slab_catalog *catalog, const char *path)
 {
     const char *expected = test_path("numbers.h5/expected", strrchr(path, '/') + 1);
     slab_error err;
-    slab_chain got = {0}, wanted = {0};
+    slab_chain got = {}, wanted = {};
     slab_query query = {.format = "npy", .rows = "0:0"};
     assert_ok(test_query(catalog, path, &query, &got, &err));
     assert_ok(test_query(catalog, expected, &query, &wanted, &err));
@@ -108,9 +108,8 @@ static void revised_references_resolve(void **state)
     expect(*state, path, "7:", "[{'path':'/long','file':'long.h5'},null,null]");
 }
 
-static void a_reference_into_an_absent_file_is_null(void **state)
+static void a_reference_into_an_absent_file_is_null(void **)
 {
-    (void)state;
     slab_error err;
     slab_catalog *catalog;
     const char *folder = test_folder();
@@ -153,9 +152,8 @@ static void expect_attribute(slab_catalog *catalog, const char *wanted)
     slab_session_free(session);
 }
 
-static void a_reference_follows_the_file_that_it_names(void **state)
+static void a_reference_follows_the_file_that_it_names(void **)
 {
-    (void)state;
     slab_error err;
     slab_catalog *catalog;
     const char *folder = test_folder(), *path = "references.h5/revised";
@@ -179,7 +177,7 @@ static void a_reference_follows_the_file_that_it_names(void **state)
 static void join_is_refused(void **state)
 {
     slab_error err;
-    slab_chain body = {0};
+    slab_chain body = {};
     assert_fails(test_query(*state, "long.h5/long", &(slab_query){.join = "plain"}, &body, &err),
                  SLAB_INVALID, "join= is for RecordIO");
 }
@@ -195,13 +193,12 @@ static slab_catalog *open_with_limits(uint64_t cache_bytes, uint64_t element_byt
     return catalog;
 }
 
-static void strings_scattered_over_many_collections_read_without_a_cache(void **state)
+static void strings_scattered_over_many_collections_read_without_a_cache(void **)
 {
-    (void)state;
     slab_error err;
-    slab_chain body = {0};
+    slab_chain body = {};
     slab_catalog *catalog = open_with_limits(0, 1 << 20);
-    assert_ok(test_query(catalog, "heaps.h5/scattered", &(slab_query){0}, &body, &err));
+    assert_ok(test_query(catalog, "heaps.h5/scattered", &(slab_query){}, &body, &err));
     assert_int_equal(body.length, 260 * 304);
     for (int row = 0; row < 260; row++) {
         char got[304], wanted[305] = {U32(300)};
@@ -232,7 +229,7 @@ static slab_status read_long(slab_catalog *catalog, slab_slice rows, uint64_t mo
 static void a_batch_keeps_to_its_allowance(void **state)
 {
     slab_error err;
-    slab_chain body = {0};
+    slab_chain body = {};
     assert_int_equal(read_long(*state, (slab_slice){0, 1, 3}, 70013, &body, &err), SLAB_OVERSIZE);
     assert_ok(read_long(*state, (slab_slice){1, 1, 1}, 100, &body, &err));
     assert_ok(read_long(*state, (slab_slice){0, 1, 3}, 70014, &body, &err));
@@ -244,11 +241,10 @@ static void a_batch_keeps_to_its_allowance(void **state)
     slab_chain_clear(&body);
 }
 
-static void an_element_keeps_to_the_limit(void **state)
+static void an_element_keeps_to_the_limit(void **)
 {
-    (void)state;
     slab_error err;
-    slab_chain body = {0};
+    slab_chain body = {};
     slab_catalog *catalog = open_with_limits(1 << 20, 1000);
     assert_ok(read_long(catalog, (slab_slice){0, 2, 2}, 0, &body, &err));
     assert_fails(read_long(catalog, (slab_slice){0, 1, 3}, 0, &body, &err), SLAB_LIMIT, "1000");
@@ -270,7 +266,7 @@ static slab_status read_changed(slab_cursor landmark, int distance, slab_cursor 
     free(bytes);
 
     slab_catalog *catalog;
-    slab_chain body = {0};
+    slab_chain body = {};
     assert_int_equal(slab_catalog_open(folder, NULL, &catalog, err), SLAB_OK);
     slab_status status =
         test_query(catalog, "a.h5/strings", &(slab_query){.rows = "0"}, &body, err);
@@ -284,16 +280,14 @@ static slab_status read_changed(slab_cursor landmark, int distance, slab_cursor 
 #define COLLECTION BYTES('G', 'C', 'O', 'L')
 #define TEXT BYTES('h', 0xc3, 0xa9)
 
-static void an_undersized_collection_reads(void **state)
+static void an_undersized_collection_reads(void **)
 {
-    (void)state;
     slab_error err;
     assert_ok(read_changed(COLLECTION, 8, BYTES(U32(200)), &err));
 }
 
-static void damaged_heaps_are_refused(void **state)
+static void damaged_heaps_are_refused(void **)
 {
-    (void)state;
     slab_error err;
     assert_fails(read_changed(COLLECTION, 0, BYTES('X'), &err), SLAB_CORRUPT, "signature");
     assert_fails(read_changed(COLLECTION, 14, BYTES(1), &err), SLAB_CORRUPT, "global heap");
@@ -316,8 +310,8 @@ static void a_sequence_bomb_stops_early(void **state)
         memcpy(heap + 32 + i * ID_SIZE, id, ID_SIZE);
 
     slab_error err;
-    slab_arena arena = {0};
-    slab_chain message = {0}, body = {0};
+    slab_arena arena = {};
+    slab_chain message = {}, body = {};
     for (int level = 0; level < LEVELS; level++)
         put(&message, BYTES(TYPE(1, SLAB_SEQUENCE, 0, ID_SIZE)));
     put(&message, BYTES(FLOAT32));

@@ -80,7 +80,7 @@ slab_status h5_btree1_find_chunk(h5_index *index, const uint64_t *position, h5_c
     const h5_layout *layout = &index->dataset->layout;
     uint64_t offsets[SLAB_MAX_RANK];
     offsets_of(layout, position, offsets);
-    h5_keys keys = index->leaf ? keys_of(index) : (h5_keys){0};
+    h5_keys keys = index->leaf ? keys_of(index) : (h5_keys){};
     if (!h5_keys_span(&keys, offsets)) {
         SLAB_TRY(descend(index, offsets, err));
         keys = keys_of(index);

@@ -94,7 +94,7 @@ static slab_status find_numbered(h5_index *index, uint64_t number, h5_chunk *out
     if (number < entries->first || number >= entries->end) {
         slab_release(index->leaf);
         index->leaf = NULL;
-        *entries = (h5_entries){0};
+        *entries = (h5_entries){};
         SLAB_TRY(kind == H5_INDEX_FIXED_ARRAY ? h5_fixed_array_seek(index, number, err)
                                               : h5_extensible_array_seek(index, number, err));
     }
@@ -163,7 +163,7 @@ static slab_status walk_numbered(h5_index *index, h5_chunk_walk *walk, slab_erro
         SLAB_TRY(find_numbered(index, number, &chunk, &next, err));
         if (chunk.address == H5_UNDEFINED)
             continue;
-        uint64_t position[SLAB_MAX_RANK] = {0};
+        uint64_t position[SLAB_MAX_RANK] = {};
         position_of(index->dataset, number, position);
         if (h5_position_is_inside(&index->dataset->object, position))
             SLAB_TRY(walk->visit(walk->context, position, &chunk, &walk->stop, err));

@@ -43,7 +43,7 @@ static slab_status parse_name(parser *p, unsigned flags, unsigned shared_flag, c
 static slab_status parse_side(parser *p, h5_side *out, slab_error *err)
 {
     uint64_t offset = slab_cursor_offset(&p->cursor);
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     h5_region region;
     slab_status status = h5_region_parse(&p->cursor, &scratch, &region, err);
     if (status == SLAB_OK) {
@@ -107,7 +107,7 @@ static slab_status check_block(slab_cursor block, slab_arena *scratch, slab_erro
 
 static slab_status parse_block(parser *p, slab_cursor block, slab_error *err)
 {
-    slab_arena scratch = {0};
+    slab_arena scratch = {};
     slab_status status = check_block(block, &scratch, err);
     slab_arena_clear(&scratch);
     SLAB_TRY(status);

@@ -71,7 +71,7 @@ h5_patches h5_patches_whole(const slab_shape *shape, h5_ruler *rulers)
 {
     for (unsigned i = 0; i < shape->rank; i++)
         rulers[i] = (h5_ruler){.stride = 1, .block = 1, .length = shape->dims[i]};
-    return shape->null ? (h5_patches){0} : single_patch(shape->rank, rulers);
+    return shape->null ? (h5_patches){} : single_patch(shape->rank, rulers);
 }
 
 h5_patches h5_patches_with(const h5_patches *patch, unsigned axis, h5_ruler ruler, h5_ruler *rulers)
@@ -246,7 +246,7 @@ static uint64_t count_along(const h5_ruler *ruler, const slab_slice *slice)
         return h5_ruler_below(ruler, slice->start + slice->count) -
                h5_ruler_below(ruler, slice->start);
     uint64_t count = 0;
-    for (h5_stretch stretch = {0}; h5_stretch_next(ruler, slice, &stretch);)
+    for (h5_stretch stretch = {}; h5_stretch_next(ruler, slice, &stretch);)
         count += stretch.count;
     return count;
 }

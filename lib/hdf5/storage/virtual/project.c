@@ -51,7 +51,7 @@ slab_status h5_parts_find(const slab_node *node, const slab_box *box, h5_parts *
                           slab_error *err)
 {
     const h5_dataset *dataset = h5_dataset_of(node);
-    *out = (h5_parts){0};
+    *out = (h5_parts){};
     uint64_t supplied = 0, work = 0;
     size_t first, end;
     h5_mappings_near(dataset->mappings, box, &first, &end);
@@ -167,7 +167,7 @@ static slab_status project_axis(projector *p, unsigned axis, uint64_t ordinal, s
     if (axis == p->target.rank)
         return transfer(p, offset, err);
     const h5_ruler *ruler = &p->patch[axis];
-    h5_stretch stretch = {0};
+    h5_stretch stretch = {};
     while (!p->transfer.stop && h5_stretch_next(ruler, &p->job->box->axes[axis], &stretch)) {
         uint64_t reached = ordinal + stretch.mark * ruler->weight;
         aim(p, axis, reached, &stretch);

@@ -55,8 +55,8 @@ static slab_status follow_sources(const slab_node *node, uint64_t *lengths, slab
                                   slab_error *err)
 {
     const h5_dataset *dataset = h5_dataset_of(node);
-    uint64_t dims[SLAB_MAX_RANK] = {0};
-    bool follows[SLAB_MAX_RANK] = {0};
+    uint64_t dims[SLAB_MAX_RANK] = {};
+    bool follows[SLAB_MAX_RANK] = {};
     for (size_t i = 0; i < dataset->mappings->count; i++) {
         const h5_mapping *mapping = &dataset->mappings->items[i];
         uint64_t marks = 0;

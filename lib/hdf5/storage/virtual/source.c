@@ -5,7 +5,7 @@
 
 enum { MOST_DEPTH = 16, MOST_NESTED_VISITS = 100000, LONGEST_NUMBER = 20 };
 
-static _Thread_local struct {
+static thread_local struct {
     unsigned depth, visits;
 } nesting;
 
@@ -68,8 +68,8 @@ slab_status h5_source_open(const slab_node *node, const h5_mapping *mapping, uin
                            slab_node *out, slab_error *err)
 {
     char path[H5_SOURCE_NAME_SIZE];
-    slab_node root = {0};
-    *out = (slab_node){0};
+    slab_node root = {};
+    *out = (slab_node){};
     slab_status status = open_root(node, mapping, number, &root, err);
     if (status == SLAB_OK)
         status = slab_node_lookup(&root, expand(mapping->dataset, number, path), out, err);

@@ -248,7 +248,7 @@ static slab_status variable_transfer(void *context, h5_transfer *t, slab_error *
 {
     collection *c = context;
     SLAB_TRY(check_types(&c->projection, t, err));
-    slab_chain read = {0};
+    slab_chain read = {};
     slab_status status = h5_dataset_read(t->source, &t->box, t->options, &read, err);
     if (status == SLAB_OK)
         status = keep_values(c, t, &read, err);
