@@ -1,7 +1,7 @@
 # Python tools for client checks, benchmarks, fixtures and linting. Not needed by `./run test`.
 channels: [conda-forge]
 dependencies:
-  - python=3.13 # hdf5plugin is built for this one's HDF5 1.14, and not for HDF5 2
+  - python=3.13 # the latest for which all of the rest is current
   # Writers and oracles
   - h5py
   - hdf5plugin
