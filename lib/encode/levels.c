@@ -40,7 +40,8 @@ SLAB_VECTORISED static void survey_stretch(const double *restrict values, survey
 #pragma GCC unroll 1
         for (size_t lane = 0; lane < LANES; lane++) {
             double value = values[start + lane];
-            double finite = value + (value - value); /* NaN for an infinity */
+            /* NOLINTNEXTLINE(misc-redundant-expression): it gives NaN for an infinity */
+            double finite = value + (value - value);
             found->low[lane] = finite < found->low[lane] ? finite : found->low[lane];
             found->high[lane] = finite > found->high[lane] ? finite : found->high[lane];
             found->missing[lane] = isnan(value) ? 1 : found->missing[lane];

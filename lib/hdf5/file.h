@@ -46,6 +46,7 @@ void h5_image_apply(const slab_file *file, uint64_t address, uint8_t *bytes, siz
 static inline uint64_t h5_optional(slab_cursor *c, size_t width)
 {
     uint64_t value = slab_cursor_uint(c, width);
+    /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): widths are checked where they are read */
     return value == UINT64_MAX >> (64 - 8 * width) ? H5_UNDEFINED : value;
 }
 

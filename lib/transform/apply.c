@@ -38,6 +38,7 @@ static size_t lay_out(const slab_transform *plan, const slab_rows *rows, size_t 
 {
     size_t total = 0, fixed = plan->to->size;
     for (size_t row = 0; row < rows->count; row++) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it loses track of the count */
         positions[row] = total;
         total += fixed;
         for (const slab_piece *piece = plan->pieces; !fixed && piece; piece = piece->next)

@@ -19,6 +19,7 @@ typedef struct {
 static line first_line(const slab_box *box, const slab_window *within, bool longest)
 {
     line l = {.box = box, .within = within, .axis = box->rank - 1};
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a grid has at least one axis */
     l.length = box->axes[l.axis].count;
     while (longest && l.axis && box->axes[l.axis].count == within->box.axes[l.axis].count)
         l.length *= box->axes[--l.axis].count;

@@ -91,7 +91,7 @@ uint8_t *test_read_file(const char *path, size_t *size)
     assert_non_null(file);
     assert_int_equal(fseek(file, 0, SEEK_END), 0);
     size_t length = (size_t)ftell(file);
-    rewind(file);
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
     uint8_t *bytes = calloc(length + 1, 1);
     assert_non_null(bytes);
     assert_int_equal(fread(bytes, 1, length, file), length);

@@ -227,7 +227,7 @@ static void move_column(h5_column c, size_t at, size_t size, bool swap)
 {
     for (size_t row = 0; row < c.count; row++) {
         uint64_t value = slab_load(c.from + row * c.from_stride + at, size);
-        if (swap)
+        if (swap) /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): no number is empty */
             value = __builtin_bswap64(value) >> (64 - 8 * size);
         slab_store(c.to + row * c.to_stride + at, value, size);
     }

@@ -25,6 +25,7 @@ static char *trim(char *text)
     size_t size = strlen(text);
     while (size && strchr(BLANKS, text[size - 1]))
         size--;
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not know strlen */
     text[size] = '\0';
     return text;
 }
@@ -97,6 +98,7 @@ static slab_status parse_lines(list_parser *parser, char *text, size_t size, sla
     while (text) {
         char *line = trim(strsep(&text, "\r"));
         parser->line++;
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): trim stays within the line */
         if (*line)
             SLAB_TRY(parse_line(parser, line, err));
     }

@@ -170,6 +170,7 @@ static void noise_and_repeats_are_both_compressed(void **)
     enum { WIDTH = 1100, PLANE = 150 * WIDTH };
     test_copy_file(FIXTURES "/storage/hollow.h5", test_path(root, "noise.h5"));
     FILE *file = fopen(test_path(root, "noise.h5"), "a");
+    assert_non_null(file);
     uint64_t seed = 1;
     for (int i = 0; i < 2 * PLANE; i++) {
         seed = i >= PLANE && i % WIDTH == 0 ? 1 : seed;

@@ -107,6 +107,7 @@ const char *write_large_file(void)
     unlink(path);
     test_copy_file(FIXTURES "/core/stump.bin", path);
     FILE *file = fopen(path, "ab");
+    assert_non_null(file);
     for (size_t i = 0; i < LARGE_BYTES / sizeof zeros; i++)
         assert_int_equal(fwrite(zeros, sizeof zeros, 1, file), 1);
     assert_int_equal(fclose(file), 0);

@@ -79,6 +79,7 @@ static void append_record(const char *text)
 {
     const uint32_t header[] = {0xced7230a, 4};
     FILE *file = fopen(test_path(root, "live.rec"), "ab");
+    assert_non_null(file);
     fwrite(header, sizeof header, 1, file);
     fwrite(text, 4, 1, file);
     assert_int_equal(fclose(file), 0);
