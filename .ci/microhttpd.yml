@@ -1,2 +1,2 @@
 channels: [conda-forge]
-dependencies: [libmicrohttpd=1.0]
+dependencies: [libmicrohttpd=1.0.1]

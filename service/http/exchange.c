@@ -36,8 +36,20 @@ static void destroy(http_exchange *exchange)
     free(exchange);
 }
 
+/* On resuming, versions up to at least 1.0.2 read before they call the handler, and drop a client
+ * that has finished sending. They call the handler first for a connection with a timeout of its
+ * own, which some do not set once it is suspended. */
+static void set_own_timeout(http_exchange *exchange, bool own)
+{
+    exchange->own_timeout = own;
+    MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              exchange->loop->server->config->idle_seconds + own);
+}
+
 static void suspend(http_exchange *exchange)
 {
+    if (exchange->phase != HTTP_SENDING)
+        set_own_timeout(exchange, true);
     exchange->suspended = true;
     TAILQ_INSERT_TAIL(&exchange->loop->suspended, exchange, among_suspended);
     MHD_suspend_connection(exchange->connection);
@@ -54,15 +66,6 @@ static void leave_queues(http_exchange *exchange)
     http_vigil_leave(exchange);
 }
 
-/* On resuming, version 0.9.75 reads before it calls the handler, and drops a client that has
- * finished sending. It calls the handler first for a connection with a timeout of its own. */
-static void set_own_timeout(http_exchange *exchange, bool own)
-{
-    exchange->own_timeout = own;
-    MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              exchange->loop->server->config->idle_seconds + own);
-}
-
 static void resume(http_exchange *exchange)
 {
     leave_queues(exchange);
@@ -70,8 +73,6 @@ static void resume(http_exchange *exchange)
         return;
     exchange->suspended = false;
     TAILQ_REMOVE(&exchange->loop->suspended, exchange, among_suspended);
-    if (exchange->phase != HTTP_SENDING)
-        set_own_timeout(exchange, true);
     MHD_resume_connection(exchange->connection);
 }
 
