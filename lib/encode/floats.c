@@ -163,13 +163,11 @@ SLAB_INLINE void lay_out(floats *block, size_t i, slab_float_format format)
 
 /* NaN and the infinities are laid out like digits, from names that lie before the words, as a
  * branch would be mispredicted where they are scattered. */
-SLAB_INLINE void lay_out_name(floats *block, size_t i, const slab_notation *notation, size_t span)
+SLAB_INLINE void lay_out_name(floats *block, size_t i, const uint32_t *sizes, size_t span)
 {
     bool named = block->kind[i] >= NOT_A_NUMBER, is_nan = block->kind[i] == NOT_A_NUMBER;
     uint32_t which = slab_pick(is_nan, 0, 1 + block->negative[i]);
-    uint32_t size = slab_pick(is_nan, (uint32_t)notation->not_a_number.size,
-                              slab_pick(block->negative[i], (uint32_t)notation->minus_infinity.size,
-                                        (uint32_t)notation->infinity.size));
+    uint32_t size = slab_pick(is_nan, sizes[0], slab_pick(block->negative[i], sizes[2], sizes[1]));
     uint32_t start = 8 * (which * NAME_WORDS - LEADING_WORDS - (uint32_t)(span * i));
     block->start[i] = (int32_t)slab_pick(named, start, (uint32_t)block->start[i]);
     block->whole[i] = (int32_t)slab_pick(named, size, (uint32_t)block->whole[i]);
@@ -241,10 +239,13 @@ SLAB_INLINE void plan_names(floats *block, size_t count, size_t span, const slab
 {
     const slab_name *names[] = {&notation->not_a_number, &notation->infinity,
                                 &notation->minus_infinity};
-    for (size_t i = 0; i < SLAB_COUNT_OF(names); i++)
+    uint32_t sizes[SLAB_COUNT_OF(names)]; /* loading them in the loop keeps it from vectorising */
+    for (size_t i = 0; i < SLAB_COUNT_OF(names); i++) {
         memcpy(words - LEADING_WORDS + i * NAME_WORDS, names[i]->text, sizeof names[i]->text);
+        sizes[i] = (uint32_t)names[i]->size;
+    }
     for (size_t i = 0; i < count; i++)
-        lay_out_name(block, i, notation, span);
+        lay_out_name(block, i, sizes, span);
 }
 
 SLAB_INLINE void plan_texts(floats *block, size_t count, slab_float_format format,
