@@ -1,16 +1,16 @@
 project('slabd', 'c',
   version: '0.1.0',
   meson_version: '>=1.0',
-  default_options: ['buildtype=debugoptimized', 'optimization=3', 'warning_level=2'],
+  # c2x is C23, by the only name that meson 1.0 knows.
+  default_options: ['c_std=c2x', 'buildtype=debugoptimized', 'optimization=3', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
 # Clang serves the sanitizers, the fuzzers and the linter.
 if not cc.version().version_compare(cc.get_id() == 'clang' ? '>=22' : '>=16')
-  error('slabd needs GCC 16 or later, not @0@ @1@.'.format(cc.get_id(), cc.version()))
+  error('slabd needs GCC 16 or later, not @0@ @1@. Name it in CC, as in CC=gcc-16.'.format(cc.get_id(), cc.version()))
 endif
 add_project_arguments(
-  '-std=c23', # which c_std takes only from meson 1.4
   '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DSLAB_VERSION="@0@"'.format(meson.project_version()),
   # A fused multiply-add would make results differ between processors.
   '-ffp-contract=off',

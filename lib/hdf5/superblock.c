@@ -151,9 +151,9 @@ static slab_status read_new(slab_file *file, h5_superblock *superblock, slab_are
     return status;
 }
 
+/* HDF5 changes in place, so nothing carries over from the file's previous version. */
 slab_status h5_superblock_open(slab_file *file, const slab_file *, slab_error *err)
 {
-    /* HDF5 changes in place, so nothing carries over */
     h5_superblock *superblock = slab_shared_new(sizeof *superblock);
     if (!superblock)
         return slab_no_memory(err);

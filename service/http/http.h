@@ -113,6 +113,14 @@ slab_status http_tls_load(const http_config *config, slab_error *err);
 void http_tls_unload(void);
 const struct MHD_OptionItem *http_tls_options(void);
 
+/* spin.c, for the calling loop */
+
+/* Of a TLS connection that has just started. */
+void http_spin_watch(struct MHD_Connection *connection);
+/* Counts a turn after which the library would not wait. */
+bool http_spin_detected(void);
+void http_spin_reset(void);
+
 /* gzip.c */
 
 typedef struct {

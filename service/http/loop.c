@@ -81,6 +81,8 @@ static void notice_connection(void *context, struct MHD_Connection *connection, 
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         loop->arriving[tier]--;
         loop->open[tier]++;
+        if (loop->server->config->tls_cert)
+            http_spin_watch(connection);
     } else {
         loop->open[tier]--;
         count_closed(loop, tier);
@@ -172,8 +174,15 @@ static void wait_for_events(http_loop *loop)
         int fd = MHD_get_daemon_info(loop->daemons[tier], MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
         watched[count++] = (struct pollfd){.fd = fd, .events = POLLIN};
     }
+    if (timeout)
+        http_spin_reset();
+    else if (loop->server->config->tls_cert && http_spin_detected())
+        timeout = TICK_MILLISECONDS;
+    if (!timeout || poll(watched, count, (int)timeout) <= 0)
+        return;
+    http_spin_reset();
     eventfd_t ignored;
-    if (timeout && poll(watched, count, (int)timeout) > 0 && watched[0].revents)
+    if (watched[0].revents)
         eventfd_read(loop->wake, &ignored);
 }
 
@@ -223,8 +232,9 @@ static struct MHD_Daemon *start_daemon(http_loop *loop, size_t connection_bytes)
 {
     static const struct MHD_OptionItem none[] = {{.option = MHD_OPTION_END}};
     const http_config *config = loop->server->config;
-    unsigned flags = MHD_USE_EPOLL | MHD_USE_TURBO | MHD_USE_NO_LISTEN_SOCKET |
-                     MHD_ALLOW_SUSPEND_RESUME | (config->tls_cert ? MHD_USE_TLS : 0);
+    /* In turbo mode, the library never frees a connection that times out in its handshake. */
+    unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+                     (config->tls_cert ? MHD_USE_TLS : MHD_USE_TURBO);
     /* clang-format off */
     return MHD_start_daemon(flags, 0, NULL, NULL, http_exchange_handle, loop,
         MHD_OPTION_URI_LOG_CALLBACK, http_exchange_begin, loop,

@@ -4,7 +4,9 @@
 #include <curl/curl.h>
 #include <gnutls/x509.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <time.h>
+#include <unistd.h>
 
 typedef struct {
     const char *certificate, *key;
@@ -101,6 +103,34 @@ static void hangup_swaps_the_certificate_only_for_a_whole_pair(void **)
     test_server_stop(&server);
 }
 
+static double processor_seconds(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    assert_int_equal(clock_getcpuclockid(pid, &clock), 0);
+    assert_int_equal(clock_gettime(clock, &used), 0);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void a_stalled_handshake_costs_little_and_ends(void **)
+{
+    identity own = make_identity();
+    test_server server;
+    test_server_start(
+        &server, SAMPLE,
+        LIST("--tls-cert", own.certificate, "--tls-key", own.key, "--idle-timeout", "1"));
+    double before = processor_seconds(server.pid);
+    int fd = test_connect(&server, "\x16\x03\x01"); /* how a ClientHello begins */
+    char alert[64];
+    assert_in_range(recv(fd, alert, sizeof alert, MSG_WAITALL), 0, sizeof alert - 1);
+    assert_true(processor_seconds(server.pid) - before < 0.25);
+
+    assert_reply(get_trusting(&server, own.certificate, "/healthz"), 200, "ok");
+    await_metric(&server, "slabd_connections 1\n");
+    close(fd);
+    test_server_stop(&server);
+}
+
 static void a_bad_key_stops_the_start(void **)
 {
     identity own = make_identity();
@@ -116,6 +146,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(https_carries_the_same_bytes),
         cmocka_unit_test(hangup_swaps_the_certificate_only_for_a_whole_pair),
+        cmocka_unit_test(a_stalled_handshake_costs_little_and_ends),
         cmocka_unit_test(a_bad_key_stops_the_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
