@@ -48,8 +48,6 @@ static void set_own_timeout(http_exchange *exchange, bool own)
 
 static void suspend(http_exchange *exchange)
 {
-    if (exchange->phase != HTTP_SENDING)
-        set_own_timeout(exchange, true);
     exchange->suspended = true;
     TAILQ_INSERT_TAIL(&exchange->loop->suspended, exchange, among_suspended);
     MHD_suspend_connection(exchange->connection);
@@ -188,6 +186,7 @@ static enum MHD_Result proceed(http_exchange *exchange)
         if (exchange->phase == HTTP_STARVED)
             queue_for_memory(exchange);
     }
+    set_own_timeout(exchange, true);
     suspend(exchange);
     return MHD_YES;
 }
