@@ -1,6 +1,7 @@
 # Shared by ./run and the scripts in .ci and tests, which set $top to the top of the project.
 # shellcheck shell=bash disable=SC2034,SC2154
 
+# GCC 16 and Node.js 26 are newer than Debian's, and so are left to the user.
 build_packages=(
     binutils libc6-dev meson ninja-build pkgconf
     libmicrohttpd-dev libgnutls28-dev libjansson-dev zlib1g-dev libxxhash-dev
@@ -52,11 +53,6 @@ need_packages() {
     "${as_root[@]}" apt-get update -qq >&2 || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
-}
-
-# GCC 16 and Node.js 26 are newer than Debian's, and so are left to the user.
-need_build_tools() {
-    need_packages "${build_packages[@]}"
 }
 
 # configure FOLDER [MESON OPTIONS]: makes a build folder, or gives an existing one the options.

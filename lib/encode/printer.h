@@ -97,7 +97,7 @@ SLAB_INLINE void slab_spell_many(const uint32_t *numbers, size_t count, uint64_t
 SLAB_INLINE void slab_spell(const uint32_t *numbers, size_t count, uint64_t *words)
 {
     size_t many = count / 16 * 16;
-    if (many)
+    if (many) /* or GCC 16 warns that `fours` may be unset */
         slab_spell_many(numbers, many, words);
     for (size_t i = many; i < count; i++)
         words[i] = slab_spell_one(numbers[i]);
